@@ -1,0 +1,1 @@
+"""The bayeslens-cli command, one module a subcommand."""

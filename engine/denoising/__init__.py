@@ -1,0 +1,1 @@
+"""Whole images: patches, colour, noise, groups of similar patches, and baselines."""

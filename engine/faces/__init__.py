@@ -1,0 +1,1 @@
+"""Face restoration from unpaired clean and degraded sets."""

@@ -1,0 +1,1 @@
+"""Facial landmarks: schemes, the store, suggestions, review and file formats."""

@@ -1,0 +1,1 @@
+"""Sparse signals over a unitary dictionary: the prior, its exact posterior, estimators and fitting."""
