@@ -22,7 +22,9 @@ def explaining_os_errors(verb: str, path: PathLike) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise BayesLensError(f"Cannot {verb} {path}: {(error.strerror or str(error)).rstrip('.')}.") from error
+        raise BayesLensError(
+            f"Cannot {verb} {path}: {(error.strerror or str(error)).rstrip('.')}."
+        ) from error
 
 
 def write_atomically(path: PathLike, content: bytes | str) -> None:
@@ -32,7 +34,9 @@ def write_atomically(path: PathLike, content: bytes | str) -> None:
         draft = target.with_name(f".{secrets.token_hex(8)}.part")
         try:
             with draft.open("xb") as stream:
-                stream.write(content.encode(errors="surrogateescape") if isinstance(content, str) else content)
+                stream.write(
+                    content.encode(errors="surrogateescape") if isinstance(content, str) else content
+                )
                 stream.flush()
                 os.fsync(stream.fileno())
             with suppress(FileNotFoundError):

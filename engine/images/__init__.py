@@ -1,1 +1,32 @@
 """Reading, writing and scoring images."""
+
+from .folders import IMAGE_SUFFIXES, find_images, is_image_name, list_images
+from .metrics import psnr, ssim
+from .pixels import check_image, join_alpha, quantise, split_alpha, to_display, to_grey, white_level
+from .reading import MAX_PIXELS, Picture, image_size, read_image, read_picture, read_thumbnail
+from .writing import WRITABLE_SUFFIXES, check_writable, write_image
+
+__all__ = [
+    "IMAGE_SUFFIXES",
+    "MAX_PIXELS",
+    "WRITABLE_SUFFIXES",
+    "Picture",
+    "check_image",
+    "check_writable",
+    "find_images",
+    "image_size",
+    "is_image_name",
+    "join_alpha",
+    "list_images",
+    "psnr",
+    "quantise",
+    "read_image",
+    "read_picture",
+    "read_thumbnail",
+    "split_alpha",
+    "ssim",
+    "to_display",
+    "to_grey",
+    "white_level",
+    "write_image",
+]

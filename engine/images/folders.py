@@ -1,0 +1,45 @@
+"""Finding the images among the paths that a user gives."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.files import PathLike, explaining_os_errors
+
+IMAGE_SUFFIXES = (
+    *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".bmp", ".webp", ".gif"),
+    *(".pgm", ".ppm", ".pbm", ".pnm"),
+)
+
+_DIGITS = re.compile("[0-9]+")
+
+
+def is_image_name(name: str) -> bool:
+    """Hidden files do not count: macOS leaves a ``._photo.jpg`` beside each photo it copies."""
+    return name.lower().endswith(IMAGE_SUFFIXES) and not name.startswith(".")
+
+
+def list_images(folder: PathLike) -> list[str]:
+    """The names of a folder's images, in the order of a file manager: 2 before 10, whatever the case."""
+    with explaining_os_errors("open", folder), os.scandir(folder) as entries:
+        names = [entry.name for entry in entries if is_image_name(entry.name) and entry.is_file()]
+    return sorted(sorted(names), key=lambda name: _DIGITS.sub(lambda run: run[0].zfill(20), name.lower()))
+
+
+def find_images(paths: Iterable[PathLike]) -> list[Path]:
+    """Each folder's images and each other path as it stands, once."""
+    found: list[Path] = []
+    folders = []
+    for path in map(Path, paths):
+        with explaining_os_errors("open", path):
+            is_folder = path.is_dir()
+        if is_folder:
+            folders.append(str(path))
+            found += [path / name for name in list_images(path)]
+        else:
+            found.append(path)
+    if not found:
+        raise BayesLensError(f"There are no images in {', '.join(folders)}.")
+    return list(dict.fromkeys(found))

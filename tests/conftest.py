@@ -1,0 +1,25 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data_folder():
+    """Public data sets, which are not part of the repository."""
+    folder = os.environ.get("BAYESLENS_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("BAYESLENS_DATA does not name a folder of real data")
+    return Path(folder).resolve()
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
