@@ -1,0 +1,46 @@
+"""The entry point of the bayeslens command."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+
+from bayeslens.gui.platform_check import explain_missing_library, explain_platform_failure
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="bayeslens", description="Open the BayesLens window.")
+    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="images or folders to open")
+    parser.add_argument(
+        "--tab",
+        choices=("denoise", "landmarks", "restore", "experiments"),
+        default="denoise",
+        help="the tab to start in",
+    )
+    arguments = parser.parse_args(argv)
+    try:
+        from PySide6.QtCore import QSettings
+        from PySide6.QtGui import QIcon
+        from PySide6.QtWidgets import QApplication
+    except ImportError as error:
+        print(f"bayeslens: {explain_missing_library(error)}", file=sys.stderr)
+        return 1
+    with explain_platform_failure():
+        application = QApplication.instance() or QApplication(["bayeslens"])
+
+    from bayeslens.gui.faults import report_faults
+    from bayeslens.gui.responsiveness import stay_responsive
+    from bayeslens.gui.window import MainWindow
+
+    QApplication.setWindowIcon(QIcon(str(files("bayeslens.resources") / "icon.svg")))
+    stay_responsive(application)
+    settings = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "BayesLens", "BayesLens")
+    settings.setValue("version", 1)
+    window = MainWindow(settings, arguments.paths, arguments.tab.capitalize())
+    report_faults(lambda message: window.current_tab.complain(message), window)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: window.close())
+    window.show()
+    return application.exec()

@@ -1,0 +1,49 @@
+"""A pyqtgraph plot that follows the theme."""
+
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent
+
+pg.setConfigOption("antialias", True)
+
+
+class Plot(pg.PlotWidget):
+    """Titles, axis labels and legend names are HTML: escape a user's text first."""
+
+    def __init__(self, x_label: str = "", y_label: str = "") -> None:
+        super().__init__(enableMenu=False)
+        self.plotItem.hideButtons()
+        self.plotItem.setMouseEnabled(False, False)
+        self.setMinimumSize(120, 90)
+        self.set_labels(x_label, y_label)
+        self._follow_palette()
+
+    def set_labels(self, x_label: str, y_label: str) -> None:
+        for side, label in (("bottom", x_label), ("left", y_label)):
+            axis = self.plotItem.getAxis(side)
+            axis.enableAutoSIPrefix(False)
+            axis.setLabel(label or None)
+
+    def add_legend(self, **options: object) -> pg.LegendItem:
+        legend = self.plotItem.addLegend(**options)
+        self._follow_palette()
+        return legend
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange and self.__dict__.get("plotItem"):
+            self._follow_palette()
+
+    def _follow_palette(self) -> None:
+        palette = self.palette()
+        text, base = palette.text().color(), palette.base().color()
+        self.setBackground(base)
+        for side in ("bottom", "left"):
+            axis = self.plotItem.getAxis(side)
+            axis.setPen(palette.placeholderText().color())
+            axis.setTextPen(text)
+        if legend := self.plotItem.legend:
+            base.setAlpha(215)
+            legend.setBrush(base)
+            legend.setLabelTextColor(text)
+            for _, label in legend.items:
+                label.setText(label.text, color=text)

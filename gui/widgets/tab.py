@@ -1,0 +1,122 @@
+"""What the window expects of a tab, and what it gives in return."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QSettings, Signal
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from bayeslens.gui.widgets.banner import Banner
+from bayeslens.gui.widgets.bridge import JobRunner
+from bayeslens.gui.widgets.text import plain_tip
+from bayeslens.gui.widgets.workspace import Workspace
+
+Shortcut = str | QKeySequence.StandardKey
+
+
+class Tab(QWidget):
+    """A subclass puts its widgets into `body`, and overrides `open_paths` and the two state methods.
+
+    The window builds a tab when it is first shown, then calls `restore_state`, then `start`.
+    """
+
+    #: A passing remark for the status bar.
+    remarked = Signal(str)
+    progressed = Signal(float, str)
+    busy_changed = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.banner = Banner()
+        #: Actions by menu title. "File" and "View" join the window's own menus.
+        self.menus: dict[str, list[QAction]] = defaultdict(list)
+        self._runners: list[JobRunner] = []
+        self._cancellable: list[JobRunner] = []
+        self.body = QVBoxLayout(self)
+        self.body.setContentsMargins(6, 6, 6, 0)
+        self.body.setSpacing(4)
+        self.body.addWidget(self.banner)
+
+    def start(self, paths: Sequence[Path]) -> None:
+        """Begin with `paths`; with none, with whatever the tab shows by default."""
+        if paths:
+            self.open_paths(paths)
+
+    def open_paths(self, paths: Sequence[Path]) -> None:
+        """Open files or folders that came from a dialog, a drop, the command line or the recent list."""
+        raise NotImplementedError
+
+    def save_state(self, settings: QSettings) -> None:
+        """Remember the layout. `settings` is already in this tab's group."""
+
+    def restore_state(self, settings: QSettings) -> None:
+        """Bring back what `save_state` remembered."""
+
+    def may_close(self) -> bool:
+        """False keeps the window open, where closing it would lose work."""
+        return True
+
+    def shutdown(self) -> None:
+        """End every background thread, those of child widgets too."""
+        runners = self.findChildren(JobRunner)
+        for runner in runners:
+            runner.cancel()
+        for runner in runners:
+            runner.close()
+
+    def add_action(
+        self,
+        menu: str,
+        text: str,
+        slot: Callable[..., object],
+        shortcut: Shortcut | Sequence[Shortcut] = (),
+        *,
+        tip: str = "",
+        checkable: bool = False,
+    ) -> QAction:
+        """Add a command to a menu. A checkable action passes its state to `slot`; others pass nothing."""
+        action = QAction(text, self, checkable=checkable, toolTip=plain_tip(tip), statusTip=tip)
+        keys = [shortcut] if isinstance(shortcut, Shortcut) else shortcut
+        action.setShortcuts([QKeySequence(key) for key in keys])
+        if checkable:
+            action.toggled.connect(slot)
+        else:
+            action.triggered.connect(lambda: slot())
+        self.addAction(action)
+        self.menus[menu].append(action)
+        return action
+
+    def add_separator(self, menu: str) -> None:
+        separator = QAction(self)
+        separator.setSeparator(True)
+        self.menus[menu].append(separator)
+
+    def add_runner(self, name: str, *, cancellable: bool = True) -> JobRunner:
+        """A background lane whose progress shows in the status bar, and whose errors show in the banner."""
+        runner = JobRunner(name, self)
+        runner.progressed.connect(self.progressed)
+        runner.busy_changed.connect(self.busy_changed)
+        runner.failed.connect(self.complain)
+        self._runners.append(runner)
+        if cancellable:
+            self._cancellable.append(runner)
+        return runner
+
+    @property
+    def busy(self) -> bool:
+        return any(runner.busy for runner in self._runners)
+
+    def cancel_jobs(self) -> None:
+        """The status bar's Cancel button."""
+        for runner in self._cancellable:
+            runner.cancel()
+
+    def complain(self, text: str) -> None:
+        """Show a problem until the user dismisses it or `banner.clear` is called."""
+        self.banner.show_message(text)
+
+    def say(self, text: str) -> None:
+        self.remarked.emit(text)

@@ -1,0 +1,34 @@
+"""The light and dark themes, and colours that read well on both."""
+
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QApplication
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+SERIES_COLOURS = ("#2f8fd8", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#8a8f98", "#56b4e9", "#b8a800")
+
+_Role = QPalette.ColorRole
+_ROLES = {
+    # roles: (light, dark)
+    (_Role.Window,): ("#f2f3f5", "#26282c"),
+    (_Role.Base, _Role.ToolTipBase): ("#ffffff", "#1a1b1e"),
+    (_Role.AlternateBase,): ("#e6e8eb", "#202225"),
+    (_Role.Button,): ("#f8f9fa", "#35383d"),
+    (_Role.WindowText, _Role.Text, _Role.ButtonText, _Role.ToolTipText): ("#1b1d21", "#e6e8eb"),
+    (_Role.PlaceholderText,): ("#5f6670", "#a0a6af"),
+    (_Role.Mid,): ("#c4c8ce", "#474b52"),
+    (_Role.Highlight, _Role.Accent): ("#1f6fc4", "#2f7fd6"),
+    (_Role.HighlightedText,): ("#ffffff", "#ffffff"),
+    (_Role.Link,): ("#1a62b0", "#74b4f8"),
+}
+
+
+def apply_theme(dark: bool) -> None:
+    palette = QPalette(QColor(_ROLES[(_Role.Button,)][dark]), QColor(_ROLES[(_Role.Window,)][dark]))
+    for roles, colours in _ROLES.items():
+        for role in roles:
+            palette.setColor(role, QColor(colours[dark]))
+    for role in (_Role.WindowText, _Role.Text, _Role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, role, QColor("#747982" if dark else "#9aa0a8"))
+    if QApplication.style().name() != "fusion":
+        QApplication.setStyle("Fusion")
+    QApplication.setPalette(palette)
