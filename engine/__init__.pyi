@@ -5,3 +5,7 @@ from .images import read_image as read_image
 from .images import ssim as ssim
 from .images import write_image as write_image
 from .jobs import use_threads as use_threads
+from .landmarks.annotation import Annotation as Annotation
+from .landmarks.export import write_landmarks as write_landmarks
+from .landmarks.folder import read_folder as read_folder
+from .landmarks.reading import read_landmarks as read_landmarks

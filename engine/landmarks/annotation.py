@@ -1,0 +1,130 @@
+"""One face's points, and how far along an image is."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum, IntEnum
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bayeslens.engine.errors import BayesLensError
+
+MAX_POINTS = 5_000
+MAX_COORDINATE = 1e7
+
+Lines = tuple[tuple[int, ...], ...]
+Indices = int | Sequence[int] | np.ndarray
+
+
+class PointState(IntEnum):
+    MISSING = 0  # The face has no such point, or it cannot be told where.
+    UNSET = 1  # Nobody has dealt with it yet.
+    SUGGESTED = 2
+    PLACED = 3
+    HIDDEN = 4  # Covered, but its position is given.
+
+
+class Status(Enum):
+    UNTOUCHED = "untouched"
+    PARTIAL = "partial"
+    SUGGESTED = "suggested"
+    DONE = "done"
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Annotation:
+    """One face. Positions are (x, y) on the upright image, with (0, 0) at the centre of the top-left pixel.
+
+    `points` is K×2, NaN where a point has no position. `states` holds K `PointState` values; by default a point
+    is placed, or missing if NaN. `image` is the image's name and `path` its file, if that was found. `size` is
+    its (width, height), and `names` and `lines` describe the points, where a landmark file gives them.
+    `other_points` keeps (x, y, state) of points that the current scheme lacks, by name.
+    """
+
+    points: np.ndarray
+    image: str = ""
+    states: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint8))
+    path: Path | None = None
+    size: tuple[int, int] | None = None
+    names: tuple[str, ...] = ()
+    lines: Lines = ()
+    other_points: Mapping[str, tuple[float, float, int]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        points = np.array(self.points, float)
+        if points.ndim != 2 or points.shape[1] != 2 or not 1 <= len(points) <= MAX_POINTS:
+            raise BayesLensError(
+                f"A face must have 1 to {MAX_POINTS:,} points of x and y, not shape {points.shape}."
+            )
+        states = np.array(self.states, np.uint8)
+        if not states.size:
+            states = np.full(len(points), PointState.PLACED.value, np.uint8)
+        elif states.shape != (len(points),):
+            raise BayesLensError(f"A face of {len(points)} points cannot have {states.size} states.")
+        if not np.abs(points).max() <= MAX_COORDINATE or states.min() < PointState.SUGGESTED:
+            located = states >= PointState.SUGGESTED
+            states[located & np.isnan(points).any(axis=1)] = PointState.MISSING
+            points[states < PointState.SUGGESTED] = np.nan
+            if (np.abs(points) > MAX_COORDINATE).any():
+                raise BayesLensError(f"A coordinate is beyond the limit of {MAX_COORDINATE:,.0f} pixels.")
+        object.__setattr__(self, "points", points)
+        object.__setattr__(self, "states", states)
+
+    @classmethod
+    def blank(cls, count: int, image: str = "") -> "Annotation":
+        return cls(np.full((count, 2), np.nan), image, np.full(count, PointState.UNSET))
+
+    @property
+    def located(self) -> np.ndarray:
+        """Which points have a position, suggested or not."""
+        return self.states >= PointState.SUGGESTED
+
+    @property
+    def confirmed(self) -> np.ndarray:
+        """Which points have a position that a person gave or accepted."""
+        return self.states >= PointState.PLACED
+
+    @property
+    def pending(self) -> np.ndarray:
+        """Which points still wait for a person."""
+        return (self.states == PointState.UNSET) | (self.states == PointState.SUGGESTED)
+
+    @property
+    def finished(self) -> bool:
+        return not self.pending.any()
+
+    def with_points(
+        self, indices: Indices, positions: ArrayLike | None = None, state: PointState | None = None
+    ) -> "Annotation":
+        """A copy in which some points have other positions, another state, or both."""
+        points, states = self.points.copy(), self.states.copy()
+        if positions is not None:
+            points[indices] = np.clip(positions, -MAX_COORDINATE, MAX_COORDINATE)
+        if state is not None:
+            states[indices] = state
+        return replace(self, points=points, states=states)
+
+    def without_suggestions(self) -> "Annotation":
+        suggested = self.states == PointState.SUGGESTED
+        return self.with_points(suggested, state=PointState.UNSET) if suggested.any() else self
+
+    def same_as(self, other: "Annotation") -> bool:
+        return np.array_equal(self.states, other.states) and np.array_equal(
+            self.points, other.points, equal_nan=True
+        )
+
+
+def same_faces(first: Sequence[Annotation], second: Sequence[Annotation]) -> bool:
+    return len(first) == len(second) and all(a.same_as(b) for a, b in zip(first, second, strict=True))
+
+
+def image_status(faces: Iterable[Annotation]) -> Status:
+    counts = sum(
+        (np.bincount(face.states, minlength=len(PointState)) for face in faces), np.zeros(len(PointState))
+    )
+    if counts[PointState.UNSET] == counts.sum():
+        return Status.UNTOUCHED
+    if counts[PointState.UNSET]:
+        return Status.PARTIAL
+    return Status.SUGGESTED if counts[PointState.SUGGESTED] else Status.DONE

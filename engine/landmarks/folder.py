@@ -1,0 +1,313 @@
+"""A folder of images with its landmarks: the program's own store over any other tool's files."""
+
+import secrets
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.files import PathLike
+from bayeslens.engine.images import list_images
+from bayeslens.engine.jobs import report
+from bayeslens.engine.landmarks.annotation import Annotation, Status, image_status, same_faces
+from bayeslens.engine.landmarks.documents import Document, json_text
+from bayeslens.engine.landmarks.foreign import ForeignFiles, some
+from bayeslens.engine.landmarks.scheme import (
+    BUILT_IN_SIZES,
+    Scheme,
+    built_in_scheme,
+    from_named_points,
+    read_scheme,
+    scheme_text,
+)
+from bayeslens.engine.landmarks.store import (
+    SCHEME_FILE,
+    Record,
+    Store,
+    fingerprint,
+    read_record,
+    record_name,
+    record_text,
+)
+
+Faces = tuple[Annotation, ...]
+
+_OPTIONS_FILE, _OPTIONS_FORMAT = "options.json", "bayeslens-options"
+
+
+@dataclass(frozen=True)
+class Saved:
+    """What an image's record holds after a save, and anything the user should hear of."""
+
+    faces: Faces
+    warning: str | None = None
+
+
+class LandmarkFolder:
+    """Reads and saves the faces of a folder's images, one image at a time. Reading changes no file."""
+
+    def __init__(self, path: PathLike, pts_origin: int | None = None) -> None:
+        self.path = Path(path)
+        self.images = list_images(self.path)
+        self.store = Store(self.path)
+        self._notes: dict[str, None] = {}
+        self._lock = threading.RLock()
+        self._moved: dict[str, str | None] | None = None  # Image to record, where that is not the usual one.
+        self.pts_origin = self._stored_pts_origin() if pts_origin is None else pts_origin
+        self._foreign = ForeignFiles(self.path, self.images, self.pts_origin, self._note)
+        records = self.store.record_names()
+        self.scheme = (
+            self._stored_scheme()
+            or self._scheme_of(records)
+            or self._foreign.likely_scheme()
+            or built_in_scheme()
+        )
+        if records and records.difference(map(record_name, self.images)):
+            self._follow_renames()
+
+    @property
+    def notes(self) -> list[str]:
+        """What was found amiss so far, a sentence each."""
+        return list(self._notes)
+
+    def faces(self, image: str) -> Faces:
+        """The image's faces in the folder's scheme. Raises if its record is damaged or from a newer release."""
+        scheme = self.scheme
+        with self._lock:
+            record = self._record(image)
+            if (
+                record
+                and self._moved is None
+                and record.fingerprint not in ("", fingerprint(self.path / image))
+            ):
+                self._follow_renames()
+                record = self._record(image)
+        if record:
+            faces = [from_named_points(face, scheme, image) for face in record.faces]
+        else:
+            faces = self._foreign.faces(image, scheme)
+        return tuple(replace(face, image=image, path=self.path / image) for face in faces)
+
+    def scan(self) -> Iterator[tuple[str, Faces]]:
+        """Every image with its faces. An unreadable record gives a note and no faces."""
+        for at, image in enumerate(self.images):
+            if at % 64 == 0:
+                report(at / len(self.images), "Reading landmarks")
+            try:
+                yield image, self.faces(image)
+            except BayesLensError as error:
+                self._note(str(error))
+                yield image, ()
+
+    def save(
+        self, image: str, faces: Sequence[Annotation], base: Sequence[Annotation] | None = None
+    ) -> Saved:
+        """Replace the image's faces. `base` is what they were made from, so that others' edits since are kept."""
+        if any(len(face.points) != len(self.scheme) for face in faces):
+            raise BayesLensError(
+                f"A face of {image} does not have the {len(self.scheme)} points of the scheme."
+            )
+        faces, warning = tuple(faces), None
+        with self._lock, self.store.locked():
+            self._settle_renames()
+            record = self._record(image)  # It raises for a file that must not be overwritten.
+            if record and base is not None:
+                theirs = tuple(from_named_points(face, self.scheme, image) for face in record.faces)
+                if not same_faces(theirs, base) and not same_faces(theirs, faces):
+                    faces, warning = self._merge(image, tuple(base), faces, theirs)
+                elif len(theirs) == len(base) == len(faces):
+                    pairs = zip(faces, theirs, strict=True)
+                    faces = tuple(replace(own, other_points=other.other_points) for own, other in pairs)
+            if self.store.find(SCHEME_FILE) is None:
+                self.store.write(SCHEME_FILE, scheme_text(self.scheme))
+            mark = fingerprint(self.path / image) or (record.fingerprint if record else "")
+            trouble = self.store.write(
+                f"faces/{record_name(image)}", record_text(image, mark, faces, self.scheme)
+            )
+        return Saved(faces, warning or trouble)
+
+    def set_scheme(self, scheme: Scheme) -> str | None:
+        """Mark by another scheme from now on. Points that it lacks stay in the records. Returns any warning."""
+        if existing := self.store.find(SCHEME_FILE):
+            read_scheme(existing)  # It raises for a file that must not be overwritten.
+        warning = self.store.write(SCHEME_FILE, scheme_text(scheme))
+        self.scheme = scheme
+        return warning
+
+    def set_pts_origin(self, origin: int) -> None:
+        """Store what this folder's .pts files call the first pixel. It holds from the next opening."""
+        self._read_pts_origin()
+        self.store.write(
+            _OPTIONS_FILE, json_text({"format": _OPTIONS_FORMAT, "version": 1, "pts_origin": origin})
+        )
+
+    def set_aside(self, image: str) -> Path | None:
+        """Move the image's record out of the way, so that the image can be marked afresh."""
+        path = self._record_path(image)
+        return path and self.store.set_aside(path)
+
+    def _note(self, text: str) -> None:
+        self._notes[text] = None
+
+    def _record_path(self, image: str) -> Path | None:
+        name = (self._moved or {}).get(image, record_name(image))
+        return self.store.find(f"faces/{name}") if name else None
+
+    def _record(self, image: str) -> Record | None:
+        path = self._record_path(image)
+        return read_record(path) if path else None
+
+    def _readable_records(self, names: Iterable[str]) -> Iterator[tuple[str, Record]]:
+        for name in sorted(names):
+            with suppress(BayesLensError):
+                if path := self.store.find(f"faces/{name}"):
+                    yield name, read_record(path)
+
+    def _read_pts_origin(self) -> int:
+        path = self.store.find(_OPTIONS_FILE)
+        if path is None:
+            return 1
+        root = Document(path).json()
+        root.require_version(_OPTIONS_FORMAT, 1)
+        return root.document.integer(root.get("pts_origin", 1).value, "pts_origin", "the origin", 0, 1)
+
+    def _stored_pts_origin(self) -> int:
+        try:
+            return self._read_pts_origin()
+        except BayesLensError as error:
+            self._note(str(error))
+            return 1
+
+    def _stored_scheme(self) -> Scheme | None:
+        path = self.store.find(SCHEME_FILE)
+        try:
+            return read_scheme(path) if path else None
+        except BayesLensError as error:
+            self._note(f"{error} The scheme was worked out from the points instead.")
+            return None
+
+    def _scheme_of(self, records: set[str]) -> Scheme | None:
+        """Records name their points, so they outlive the loss of the scheme's file."""
+        sample = islice(self._readable_records(records), 200)
+        keys = tuple(dict.fromkeys(key for _, record in sample for face in record.faces for key in face))
+        fitting = (
+            built_in_scheme(size) for size in BUILT_IN_SIZES if set(keys) <= set(built_in_scheme(size).keys)
+        )
+        with suppress(BayesLensError):
+            return (next(fitting, None) or Scheme(f"{len(keys)} points", keys)) if keys else None
+        return None
+
+    def _follow_renames(self) -> None:
+        """Give each record whose image is gone or different to the image that has its fingerprint."""
+        owner = {record_name(image): image for image in self.images}
+        names = self.store.record_names()
+        loose = {
+            name: record
+            for name, record in self._readable_records(names)
+            if name not in owner or record.fingerprint not in ("", fingerprint(self.path / owner[name]))
+        }
+        free: dict[str, list[str]] = {}
+        for name, image in owner.items() if loose else ():
+            if name in loose or name not in names:
+                free.setdefault(fingerprint(self.path / image), []).append(image)
+        free.pop("", None)
+        moved: dict[str, str | None] = {}
+        renamed = []
+        for name, record in list(loose.items()):
+            if free.get(record.fingerprint):
+                image = free[record.fingerprint].pop(0)
+                moved[image] = name
+                if name in owner:
+                    moved.setdefault(owner[name], None)
+                renamed.append(f"{record.image} to {image}")
+                del loose[name]
+        self._moved = moved
+        gone = [record.image for name, record in loose.items() if name not in owner or owner[name] in moved]
+        changed = [owner[name] for name in loose if name in owner and owner[name] not in moved]
+        for images, text in (
+            (renamed, "Points followed images that were renamed: {}."),
+            (gone, "The points of images that are gone are kept, in case they return: {}."),
+            (changed, "These images have changed since they were marked, so check their points: {}."),
+        ):
+            if images:
+                self._note(text.format(some(images)))
+
+    def _settle_renames(self) -> None:
+        """Rename the records that followed their images. Each step leaves files that can be followed again."""
+        if not self._moved:
+            return
+        holder = {name: image for image, name in self._moved.items() if name}
+        for image in list(self._moved):
+            usual, parked = record_name(image), f"{secrets.token_hex(8)}.json"
+            if self.store.rename_record(usual, parked) and usual in holder:
+                self._moved[holder[usual]] = parked
+        for image, name in list(self._moved.items()):
+            if name:
+                self.store.rename_record(name, record_name(image))
+            del self._moved[image]
+
+    def _merge(self, image: str, base: Faces, own: Faces, theirs: Faces) -> tuple[Faces, str]:
+        """Combine this window's edit with another's, point by point. Where both changed, theirs is kept aside."""
+        clash = not len(base) == len(own) == len(theirs)
+        merged = []
+        for before, mine, other in zip(base, own, theirs, strict=False) if not clash else ():
+            edited = _differences(before, mine)
+            clash |= bool((edited & _differences(before, other) & _differences(mine, other)).any())
+            points = np.where(edited[:, None], mine.points, other.points)
+            merged.append(replace(other, points=points, states=np.where(edited, mine.states, other.states)))
+        text = f"Another window changed {image} meanwhile"
+        if not clash:
+            return tuple(merged), f"{text}; both sets of changes were kept."
+        path = self._record_path(image)
+        assert path
+        return tuple(
+            merged
+        ) or own, f"{text}; yours was saved, and its version is in {self.store.set_aside(path, keep=True)}."
+
+
+def _differences(first: Annotation, second: Annotation) -> np.ndarray:
+    moved = (np.nan_to_num(first.points) != np.nan_to_num(second.points)).any(axis=1)
+    return moved | (first.states != second.states)
+
+
+@dataclass(frozen=True)
+class FolderLandmarks:
+    """A folder's accepted faces. A face that is only partly marked has NaN for the rest."""
+
+    scheme: Scheme
+    annotations: list[Annotation]
+    images: list[str]
+    unfinished: list[str]
+    notes: list[str]
+
+
+def read_folder(path: PathLike, *, pts_origin: int | None = None) -> FolderLandmarks:
+    """Every face that a person placed or accepted, from the folder's store or else from other tools' files."""
+    folder = LandmarkFolder(path, pts_origin)
+    annotations, unfinished = [], []
+    for image, faces in folder.scan():
+        annotations += [face.without_suggestions() for face in faces if face.confirmed.any()]
+        if image_status(faces) != Status.DONE:
+            unfinished.append(image)
+    return FolderLandmarks(folder.scheme, annotations, folder.images, unfinished, folder.notes)
+
+
+def write_annotations(path: PathLike, scheme: Scheme, annotations: Iterable[Annotation]) -> None:
+    """Put faces in a folder's store, in place of those it has for the same images (`Annotation.image`)."""
+    folder = LandmarkFolder(path)
+    groups: dict[str, list[Annotation]] = {}
+    for face in annotations:
+        groups.setdefault(face.image, []).append(face)
+    if absent := sorted(groups.keys() - set(folder.images)):
+        raise BayesLensError(f"These images are not in {path}: {some([repr(name) for name in absent])}.")
+    if any(len(face.points) != len(scheme) for faces in groups.values() for face in faces):
+        raise BayesLensError(f"Every face must have the {len(scheme)} points of the scheme.")
+    folder.set_scheme(scheme)
+    for at, (image, faces) in enumerate(groups.items()):
+        report(at / len(groups), "Saving landmarks")
+        folder.save(image, faces)

@@ -1,0 +1,127 @@
+"""Landmark files that other tools left among a folder's images."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.jobs import checkpoint
+from bayeslens.engine.landmarks.annotation import Annotation
+from bayeslens.engine.landmarks.documents import NotLandmarks
+from bayeslens.engine.landmarks.formats import FORMATS, SUFFIXES
+from bayeslens.engine.landmarks.locate import ImageFinder, face_number
+from bayeslens.engine.landmarks.reading import read_file
+from bayeslens.engine.landmarks.scheme import Scheme, in_scheme, scheme_of
+
+_SET_SUFFIXES = tuple(suffix for suffix, key in SUFFIXES.items() if FORMATS[key].one_file_per == "set")
+_MANY_FILES = 50
+_SCHEME_SAMPLE = 12
+
+
+class ForeignFiles:
+    """Files that cover a whole set are read at once; the file of a single image is read when it is asked for."""
+
+    def __init__(self, folder: Path, images: list[str], pts_origin: int, note: Callable[[str], None]) -> None:
+        self._folder, self._note, self.pts_origin = folder, note, pts_origin
+        self._own_files: dict[str, list[str]] = {}
+        self._from_sets: dict[str, list[list[Annotation]]] = {}
+        self.orphans: list[str] = []
+        names: list[str] = []
+        with suppress(OSError):
+            suffixes = tuple(SUFFIXES)
+            names = [n for n in os.listdir(folder) if n.lower().endswith(suffixes) and n[0] != "."]  # noqa: PTH208
+        self._finder = ImageFinder(folder, images if names else ())
+        # Thousands of .json or .txt files named after images each belong to their image.
+        few_sets = sum(name.lower().endswith(_SET_SUFFIXES) for name in names) <= _MANY_FILES
+        for name in sorted(names):
+            owners = self._finder.owners(name)
+            if name.lower().endswith(_SET_SUFFIXES) and (few_sets or not owners):
+                self._add_set(name)
+            elif len(owners) == 1:
+                self._own_files.setdefault(owners[0], []).append(name)
+            elif name.lower().endswith(".asf"):  # It names its image.
+                self._add_set(name)
+            elif owners:
+                clear_name = f"{owners[0]}{Path(name).suffix}"
+                note(f"{name} could belong to {' or '.join(owners)}; name it like {clear_name} to say which.")
+            else:
+                self.orphans.append(name)
+        if self.orphans:
+            note(f"No image was found for {some(self.orphans)}.")
+
+    def faces(self, image: str, scheme: Scheme) -> list[Annotation]:
+        """The image's faces from the first file that fits the scheme, or failing that overlaps it."""
+        overlapping: list[Annotation] = []
+        unfit = None
+        for faces in self._candidates(image):
+            fitted = [(face, in_scheme(face, scheme)) for face in faces]
+            usable = [new for _, new in fitted if new is not None]
+            if exact := [new for old, new in fitted if new is not None and len(old.points) == len(scheme)]:
+                return usable if faces[0].names else exact
+            overlapping = overlapping or usable
+            unfit = faces[0]
+        if unfit and not overlapping:
+            self._note(
+                f"Faces of {len(unfit.points)} points are left out: they do not fit the scheme {scheme.name}."
+            )
+        return overlapping
+
+    def likely_scheme(self) -> Scheme | None:
+        """The scheme that most of the first few images follow."""
+        images = islice({**self._own_files, **self._from_sets}, _SCHEME_SAMPLE)
+        samples = [faces[0] for image in images for faces in islice(self._candidates(image), 1)]
+        if not samples:
+            return None
+        # Files that name their points may each lack a few.
+        if all(face.names for face in samples):
+            return scheme_of(max(samples, key=lambda face: len(face.points)))
+        votes = Counter(len(face.points) for face in samples)
+        return scheme_of(max(samples, key=lambda face: (votes[len(face.points)], len(face.points))))
+
+    def _candidates(self, image: str) -> Iterator[list[Annotation]]:
+        by_suffix: dict[str, list[str]] = {}
+        for name in sorted(self._own_files.get(image, ()), key=face_number):
+            by_suffix.setdefault(Path(name).suffix.lower(), []).append(name)
+        for names in by_suffix.values():
+            if faces := [face for name in names for face in self._read(name)]:
+                yield faces
+        yield from self._from_sets.get(image, ())
+
+    def _add_set(self, name: str) -> None:
+        groups: dict[str, list[Annotation]] = {}
+        absent = []
+        for face in self._read(name):
+            if found := face.path and self._own_name(face.path):
+                groups.setdefault(found, []).append(face)
+            else:
+                absent.append(face.image or "an unnamed image")
+        for image, faces in groups.items():
+            self._from_sets.setdefault(image, []).append(faces)
+        if absent:
+            self._note(
+                f"{name} has faces of images that are not in this folder: {some(list(dict.fromkeys(absent)))}."
+            )
+
+    def _own_name(self, path: Path) -> str | None:
+        here = path.parent == self._folder or path.parent.resolve() == self._folder.resolve()
+        return next(iter(self._finder.matches(path.name)), None) if here else None
+
+    def _read(self, name: str) -> list[Annotation]:
+        checkpoint()
+        try:
+            faces = read_file(self._folder / name, self._finder, self.pts_origin)
+        except NotLandmarks:
+            return []
+        except BayesLensError as error:
+            self._note(str(error))
+            return []
+        for note in faces.notes:
+            self._note(note)
+        return [face for face in faces if face.located.any()]
+
+
+def some(names: list[str], shown: int = 10) -> str:
+    return ", ".join(names[:shown]) + (f" and {len(names) - shown:,} more" if len(names) > shown else "")
