@@ -1,3 +1,4 @@
+from .denoising.api import denoise as denoise
 from .denoising.noise import estimate_noise as estimate_noise
 from .errors import BayesLensError as BayesLensError
 from .images import psnr as psnr
@@ -9,3 +10,8 @@ from .landmarks.annotation import Annotation as Annotation
 from .landmarks.export import write_landmarks as write_landmarks
 from .landmarks.folder import read_folder as read_folder
 from .landmarks.reading import read_landmarks as read_landmarks
+from .sparse.estimators import estimate as estimate
+from .sparse.estimators import oracle as oracle
+from .sparse.estimators import posterior as posterior
+from .sparse.fitting import fit_prior as fit_prior
+from .sparse.prior import SparsePrior as SparsePrior

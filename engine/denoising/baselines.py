@@ -1,0 +1,44 @@
+"""scikit-image's denoisers, to compare with."""
+
+import numpy as np
+
+from bayeslens.engine.denoising.patch_plan import NoisyImage
+from bayeslens.engine.denoising.patches import at_least
+from bayeslens.engine.denoising.tiles import Tile, square_tiles
+
+# Larger images go in overlapping tiles, so that memory is bounded and the work can be cancelled.
+_TILE, _OVERLAP = 1024, 32
+# sym8 needs this many pixels for one level.
+_SMALLEST = 32
+
+
+class BaselinePlan:
+    def __init__(self, image: NoisyImage, method: str) -> None:
+        self._image, self._method = image, method
+        self.tiles = square_tiles(image.pixels.shape, _TILE)
+
+    def render(self, tile: Tile) -> np.ndarray:
+        rows, columns = tile
+        top, left = max(rows.start - _OVERLAP, 0), max(columns.start - _OVERLAP, 0)
+        part = self._image.pixels[top : rows.stop + _OVERLAP, left : columns.stop + _OVERLAP]
+        planes = self._image.planes(at_least(part, _SMALLEST)).astype(float)
+        removed = planes - _denoise(planes, self._method)
+        return self._image.without(
+            tile, removed[:, rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
+        )
+
+
+def _denoise(planes: np.ndarray, method: str) -> np.ndarray:
+    """σ is 1. All three work in opponent colours, where they do better than in RGB."""
+    from skimage import restoration
+
+    if method == "tv":
+        return restoration.denoise_tv_chambolle(planes, weight=0.8, channel_axis=0)
+    if method == "nl-means":
+        result = restoration.denoise_nl_means(planes, 5, 6, h=0.6, sigma=1.0, channel_axis=0)
+        return result.reshape(planes.shape)
+    with np.errstate(invalid="ignore", divide="ignore"):  # In flat areas it divides 0 by 0.
+        kept = np.array(
+            [restoration.denoise_wavelet(plane, 1.0, "sym8", rescale_sigma=False) for plane in planes]
+        )
+    return np.where(np.isnan(kept), planes, kept)
