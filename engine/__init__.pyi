@@ -15,3 +15,5 @@ from .sparse.estimators import oracle as oracle
 from .sparse.estimators import posterior as posterior
 from .sparse.fitting import fit_prior as fit_prior
 from .sparse.prior import SparsePrior as SparsePrior
+from .landmarks.eyes import fit_eye_finder as fit_eye_finder
+from .landmarks.suggester import fit_suggester as fit_suggester
