@@ -46,6 +46,10 @@ class _Scope:
     start: float = 0.0
     width: float = 1.0
     text: str = ""
+    keep_text: bool = False
+
+    def label(self, text: str) -> str:
+        return self.text if self.keep_text else text or self.text
 
 
 _scope: ContextVar[_Scope | None] = ContextVar("scope", default=None)
@@ -73,7 +77,7 @@ def report(fraction: float, text: str = "") -> None:
     checkpoint()
     scope = _scope.get()
     if scope and scope.width > 0:
-        scope.job.on_progress(scope.start + scope.width * fraction, text or scope.text)
+        scope.job.on_progress(scope.start + scope.width * fraction, scope.label(text))
 
 
 def publish(value: object) -> None:
@@ -84,11 +88,14 @@ def publish(value: object) -> None:
 
 
 @contextmanager
-def stage(start: float, end: float, text: str = "") -> Iterator[None]:
-    """Make progress inside the block fill only `start` to `end` of the enclosing stage."""
+def stage(start: float, end: float, text: str = "", *, keep_text: bool = False) -> Iterator[None]:
+    """Make progress inside the block fill only `start` to `end` of the enclosing stage.
+
+    With `keep_text`, the stages inside do not replace `text` with their own.
+    """
     outer = _scope.get()
     inner = outer and _Scope(
-        outer.job, outer.start + outer.width * start, outer.width * (end - start), text or outer.text
+        outer.job, outer.start + outer.width * start, outer.width * (end - start), outer.label(text), keep_text or outer.keep_text
     )
     with _setting(_scope, inner):
         report(0.0)

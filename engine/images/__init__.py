@@ -2,7 +2,7 @@
 
 from .folders import IMAGE_SUFFIXES, find_images, is_image_name, list_images
 from .metrics import psnr, ssim
-from .pixels import check_image, join_alpha, quantise, split_alpha, to_display, to_grey, white_level
+from .pixels import check_image, join_alpha, opacity, quantise, split_alpha, to_display, to_grey, white_level
 from .reading import MAX_PIXELS, Picture, image_size, read_image, read_picture, read_thumbnail
 from .writing import WRITABLE_SUFFIXES, check_writable, write_image
 
@@ -18,6 +18,7 @@ __all__ = [
     "is_image_name",
     "join_alpha",
     "list_images",
+    "opacity",
     "psnr",
     "quantise",
     "read_image",

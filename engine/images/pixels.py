@@ -65,6 +65,11 @@ def quantise(image: np.ndarray, dtype: DTypeLike) -> np.ndarray:
     return np.rint(clipped, out=clipped).astype(target)
 
 
+def opacity(alpha: np.ndarray) -> np.ndarray:
+    """Alpha as float32 from 0 to 1."""
+    return alpha.astype(np.float32) / (white_level(alpha) if alpha.dtype.kind in "bf" else np.iinfo(alpha.dtype).max)
+
+
 def to_display(image: np.ndarray, levels: tuple[float, float] | None = None) -> np.ndarray:
     """8-bit pixels of the same shape, with `levels` (by default 0 and white) as black and white."""
     black, white = levels or (0.0, white_level(image))
@@ -74,6 +79,5 @@ def to_display(image: np.ndarray, levels: tuple[float, float] | None = None) -> 
     scaled = np.subtract(colour, black, dtype=np.float32)
     scaled *= 255 / ((white - black) or 1)
     if alpha is not None:
-        opaque = white_level(alpha) if alpha.dtype.kind in "bf" else np.iinfo(alpha.dtype).max
-        alpha = quantise(alpha * np.float32(255 / opaque), np.uint8)
+        alpha = quantise(opacity(alpha) * 255, np.uint8)
     return join_alpha(quantise(scaled, np.uint8), alpha)

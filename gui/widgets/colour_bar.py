@@ -13,13 +13,18 @@ _BAR_HEIGHT = 8
 class ColourBar(QWidget):
     def __init__(self, colours: np.ndarray) -> None:
         super().__init__()
-        self._strip = to_qimage(colours[None])
+        self.set_colours(colours)
         self.labels = ("", "", "")
         self.setFixedHeight(_BAR_HEIGHT + self.fontMetrics().height() + 1)
 
-    def set_levels(self, low: float, high: float, *, saturated: bool = False) -> None:
+    def set_colours(self, colours: np.ndarray) -> None:
+        self._strip = to_qimage(colours[None])
+        self.update()
+
+    def set_levels(self, low: float, high: float, *, saturated: bool = False, logarithmic: bool = False) -> None:
         """`saturated` says that some values lie above the bar."""
-        low_text, middle_text, high_text = (short_number(value) for value in (low, (low + high) / 2, high))
+        middle = (low * high) ** 0.5 if logarithmic else (low + high) / 2
+        low_text, middle_text, high_text = (short_number(value) for value in (low, middle, high))
         self.labels = low_text, middle_text, f"≥ {high_text}" if saturated else high_text
         self.update()
 

@@ -1,5 +1,6 @@
 """A grid of values in colour, with a colour bar and the value under the mouse."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -22,19 +23,29 @@ class Heatmap(ImagePane):
     ) -> None:
         super().__init__(title)
         self._colours, self._describe = colour_table(colours), describe
+        self._logarithmic = False
         self.bar = ColourBar(self._colours)
+        policy = self.bar.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.bar.setSizePolicy(policy)
         layout = self.layout()
         assert isinstance(layout, QVBoxLayout)
         layout.insertWidget(2, self.bar)
         self.view.hovered.connect(self.show_value)
 
     def set_values(
-        self, values: np.ndarray | None, levels: tuple[float, float] | None = None, *, cell: float = 1.0
-    ) -> None:
+        self, values: np.ndarray | None, levels: tuple[float, float] | None = None, *, cell: float = 1.0,
+        logarithmic: bool = False,
+    ) -> None:  # fmt: skip
+        """Each value covers `cell` pixels each way. With `logarithmic`, values and levels are positive."""
+        self._logarithmic = logarithmic
+        self.bar.setVisible(values is not None)
         if values is not None:
             highest = float(values.max())
             levels = levels or (float(values.min()), highest)
-            self.bar.set_levels(*levels, saturated=highest > levels[1])
+            self.bar.set_levels(*levels, saturated=highest > levels[1], logarithmic=logarithmic)
+            if logarithmic:
+                values, levels = np.log(values), (math.log(levels[0]), math.log(levels[1]))
         self.view.picture.set_image(values, levels, colours=self._colours, cell=cell)
         if self.view.fitted:
             self.view.fit()
@@ -45,4 +56,4 @@ class Heatmap(ImagePane):
             self.caption.clear()
         else:
             place = self._describe(round(position.x()), round(position.y()))
-            self.caption.setText(f"{short_number(float(value))} at {place}")
+            self.caption.setText(f"{short_number(math.exp(value) if self._logarithmic else float(value))} at {place}")

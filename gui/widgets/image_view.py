@@ -32,14 +32,21 @@ class ImageView(pg.GraphicsView):
         self.fitted = True
         self._cursor: QPointF | None = None
         self._notice = ""
+        self._extent: QRectF | None = None
         self.box.sigRangeChangedManually.connect(self._moved_by_hand)
         self.scene().sigMouseClicked.connect(self._click)
         self._follow_palette()
 
     def fit(self) -> None:
         self.fitted = True
-        if self.picture.pixels is not None:
-            self.box.setRange(self.picture.boundingRect(), padding=0)
+        if not (extent := self._extent or self.picture.boundingRect()).isEmpty():
+            self.box.setRange(extent, padding=0)
+
+    def set_extent(self, extent: QRectF | None) -> None:
+        """Say what `fit` shows, for a view whose picture comes later."""
+        self._extent = extent
+        if self.fitted:
+            self.fit()
 
     def zoom(self) -> float:
         """Screen pixels to one image pixel."""

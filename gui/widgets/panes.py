@@ -8,7 +8,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from bayeslens.gui.widgets.image_view import ImageView, ViewLink
-from bayeslens.gui.widgets.text import ElidedLabel
+from bayeslens.gui.widgets.text import ElidedLabel, heading
 
 _GAP = 4
 
@@ -18,18 +18,13 @@ class ImagePane(QWidget):
 
     def __init__(self, header: QWidget | str) -> None:
         super().__init__()
-        if isinstance(header, str):
-            header = ElidedLabel(header)
-            font = header.font()
-            font.setBold(True)
-            header.setFont(font)
-        self.header = header
+        self.header = heading(header) if isinstance(header, str) else header
         self.view = ImageView()
         self.caption = ElidedLabel()
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(2)
-        layout.addWidget(header)
+        layout.addWidget(self.header)
         layout.addWidget(self.view, 1)
         layout.addWidget(self.caption)
 

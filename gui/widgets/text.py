@@ -4,7 +4,7 @@ import html
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPalette
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QFormLayout, QHBoxLayout, QLabel, QWidget
 
 
 def plain_label(text: str = "", *, wrap: bool = False, muted: bool = False) -> QLabel:
@@ -43,3 +43,31 @@ class ElidedLabel(QLabel):
         shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width() + 1)
         with QPainter(self) as painter:
             painter.drawText(area, self.alignment(), shown)
+
+
+def heading(text: str) -> ElidedLabel:
+    label = ElidedLabel(text)
+    font = label.font()
+    font.setBold(True)
+    label.setFont(font)
+    return label
+
+
+def labelled(text: str, control: QWidget, tip: str) -> QWidget:
+    """A control with its name before it, and one tooltip for both."""
+    group = QWidget(toolTip=plain_tip(tip))
+    layout = QHBoxLayout(group)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.addWidget(plain_label(text))
+    layout.addWidget(control, 1)
+    control.setAccessibleName(text)
+    return group
+
+
+def add_row(form: QFormLayout, text: str, control: QWidget, tip: str) -> None:
+    """`labelled`, in a form. A control that has a tooltip keeps it."""
+    label = plain_label(text)
+    label.setToolTip(plain_tip(tip))
+    control.setToolTip(control.toolTip() or label.toolTip())
+    control.setAccessibleName(text)
+    form.addRow(label, control)
