@@ -4,6 +4,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import dct
 
+from bayeslens.engine.denoising.noise.model import NoiseModel
+
 
 def estimate_noise(image: np.ndarray) -> float:
     """The standard deviation of the noise, in the image's own units. Alpha is ignored."""
@@ -27,3 +29,7 @@ def estimate_noise(image: np.ndarray) -> float:
         flattest = np.argsort(power[:, ~high][:, 1:].sum(axis=1))[: max(len(power) // 8, 30)]
         variances.append(power[flattest][:, high].mean())
     return float(np.sqrt(np.mean(variances)))
+
+
+def estimate_noise_model(image: np.ndarray) -> NoiseModel:
+    return NoiseModel.white(estimate_noise(image))

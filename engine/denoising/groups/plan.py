@@ -1,0 +1,109 @@
+"""The nonlocal denoiser on a whole image, tile by tile."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from bayeslens.engine.denoising.groups.passes import grid, refine, smallest_side
+from bayeslens.engine.denoising.groups.recipes import RECIPES
+from bayeslens.engine.denoising.groups.whitening import Whitener, atom_levels, local_variance
+from bayeslens.engine.denoising.noise import NoiseModel
+from bayeslens.engine.denoising.patch_plan import NoisyImage
+from bayeslens.engine.denoising.patches import PatchFilter, at_least, sample_patches
+from bayeslens.engine.denoising.tiles import Tile
+from bayeslens.engine.errors import require_choice
+from bayeslens.engine.jobs import parallel_map, single_blas_thread, stage
+from bayeslens.engine.sparse.dictionaries import dct_dictionary
+from bayeslens.engine.sparse.fitting import fit_prior
+from bayeslens.engine.sparse.prior import SparsePrior
+
+_LARGEST_TILE = 640
+_HALO = 32
+# The passes forget most of their pilot, so a rough fit and blocks that do not overlap serve as well as any.
+_PILOT_PATCH, _FITTED_PATCHES, _FIT_ITERATIONS = 8, 256, 1
+_PILOT_ROWS = 16
+
+
+def plan_nonlocal(
+    image: np.ndarray, noise: NoiseModel, effort: str = "default", priors: Sequence[SparsePrior] = ()
+) -> "NonlocalPlan":
+    """Plan the denoising of an H×W or H×W×3 image. `priors`, one for each plane, skip the pilot's fit."""
+    require_choice("The effort", effort, RECIPES)
+    return NonlocalPlan(NoisyImage(image, noise.sigma), noise, effort, priors)
+
+
+class NonlocalPlan:
+    def __init__(
+        self, image: NoisyImage, noise: NoiseModel, effort: str, priors: Sequence[SparsePrior]
+    ) -> None:
+        self._image, self._noise, self._recipe = image, noise, RECIPES[effort]
+        self.tiles = _even_tiles(image.pixels.shape)
+        size = math.isqrt(len(priors[0])) if priors else _PILOT_PATCH
+        dictionary = dct_dictionary(size)
+        levels = atom_levels(noise, dictionary, 1 if image.pixels.ndim == 2 else 3)
+        if not priors:
+            planes = image.planes(sample_patches(image.pixels, size, _FITTED_PATCHES, _FITTED_PATCHES))
+            with single_blas_thread(), stage(0, 0):
+                fitted = [
+                    fit_prior(patches @ dictionary, level, iterations=_FIT_ITERATIONS)
+                    for patches, level in zip(planes, levels, strict=True)
+                ]
+            priors = [replace(prior.scaled(image.sigma), dictionary=dictionary) for prior in fitted]
+        #: The pilot's prior for each plane, in the image's units.
+        self.priors = list(priors)
+        self._pilots = [
+            PatchFilter(prior.scaled(1 / (image.sigma * level)), 1.0)
+            for prior, level in zip(priors, levels, strict=True)
+        ]
+
+    def render(self, tile: Tile) -> np.ndarray:
+        rows, columns = tile
+        top, left = max(rows.start - _HALO, 0), max(columns.start - _HALO, 0)
+        part = self._image.pixels[top : rows.stop + _HALO, left : columns.stop + _HALO]
+        part = at_least(part, smallest_side(self._recipe))
+        with single_blas_thread():
+            whitener = Whitener(self._noise, part.shape)
+            noisy = whitener.whiten(self._image.planes(part))
+            with stage(0, 0.1):
+                pilot = self._pilot(noisy, (top, left))
+            with stage(0.1, 1):
+                noisy -= refine(noisy, pilot, local_variance(self._noise, part), self._recipe, (top, left))
+            removed = whitener.restore(noisy)
+            return self._image.without(
+                tile,
+                removed[:, rows.start - top : rows.stop - top, columns.start - left : columns.stop - left],
+            )
+
+    def _pilot(self, noisy: np.ndarray, origin: tuple[int, int]) -> np.ndarray:
+        """The exact MMSE estimate of each block."""
+        size = self._pilots[0].size
+        rows, columns = (
+            grid(length - size, size, -start) for length, start in zip(noisy.shape[1:], origin, strict=True)
+        )
+
+        def estimate(task: tuple[int, np.ndarray]) -> np.ndarray:
+            channel, tops = task
+            strip = noisy[channel, tops[0] : tops[-1] + size]
+            return strip - self._pilots[channel].removed_noise(strip, tops - tops[0], columns)
+
+        strips = np.array_split(rows, -(-len(rows) // _PILOT_ROWS))
+        tasks = [(channel, tops) for channel in range(len(noisy)) for tops in strips]
+        pilot = np.empty_like(noisy)
+        for (channel, tops), strip in zip(tasks, parallel_map(estimate, tasks), strict=True):
+            pilot[channel, tops[0] : tops[-1] + size] = strip
+        return pilot
+
+
+def _even_tiles(shape: tuple[int, ...]) -> list[Tile]:
+    """Tiles of one size: a single one, whose passes use all cores, or an even number of them."""
+    counts = [-(-length // _LARGEST_TILE) for length in shape[:2]]
+    if counts != [1, 1] and counts[0] * counts[1] % 2:
+        counts[shape[1] > shape[0]] += 1
+    rows, columns = (
+        [slice(*ends) for ends in pairwise(length * index // count for index in range(count + 1))]
+        for length, count in zip(shape, counts, strict=False)
+    )
+    return [(row, column) for row in rows for column in columns]

@@ -1,0 +1,59 @@
+"""Making the noise of a `NoiseModel` look white to the passes."""
+
+import math
+
+import numpy as np
+from scipy import fft
+
+from bayeslens.engine.denoising.noise import NoiseModel
+from bayeslens.engine.jobs import thread_count
+
+# Frequencies are taken to hold at least this share of their channel's mean power, and of σ².
+_LEAST_SHARE, _LEAST_POWER = 0.03, 1e-4
+_CELL = 4
+
+
+class Whitener:
+    """Divides planes by the noise's amplitude at each frequency. The DCT makes that exact up to the edges."""
+
+    def __init__(self, noise: NoiseModel, shape: tuple[int, ...]) -> None:
+        self._amplitude = np.sqrt(_floored_power(noise, shape), dtype=np.float32) if noise.grain else None
+
+    def whiten(self, planes: np.ndarray) -> np.ndarray:
+        return self._filter(planes, np.divide)
+
+    def restore(self, planes: np.ndarray) -> np.ndarray:
+        return self._filter(planes, np.multiply)
+
+    def _filter(self, planes: np.ndarray, operation: np.ufunc) -> np.ndarray:
+        if self._amplitude is None:
+            return planes
+        spectrum = fft.dctn(planes, axes=(1, 2), workers=thread_count())
+        operation(spectrum, self._amplitude[: len(planes)], out=spectrum)
+        return fft.idctn(spectrum, axes=(1, 2), overwrite_x=True, workers=thread_count())
+
+
+def atom_levels(noise: NoiseModel, dictionary: np.ndarray, channels: int) -> np.ndarray:
+    """By how much the whitener divides each DCT atom (channels × atoms), near enough for a pilot."""
+    size = math.isqrt(len(dictionary))
+    levels = np.sqrt(_floored_power(noise, (size, size))) if noise.grain else np.ones((1, size, size))
+    return np.resize(levels, (channels, size * size))
+
+
+def local_variance(noise: NoiseModel, pixels: np.ndarray) -> np.ndarray | float:
+    """The noise's variance, in σ², in the 8×8 patch whose corner is at each pixel."""
+    if not noise.gains:
+        return 1.0
+    height, width = pixels.shape[0] // _CELL, pixels.shape[1] // _CELL
+    cells = np.atleast_3d(pixels)[: height * _CELL, : width * _CELL]
+    rows = sum(cells[offset::_CELL] / _CELL**2 for offset in range(_CELL))
+    means = sum(rows[:, offset::_CELL] for offset in range(_CELL))
+    variance = np.mean(noise.gain(means) ** 2, axis=2, dtype=np.float32)
+    variance = np.pad(variance, (0, 2), "edge")
+    variance = (variance[:-1, :-1] + variance[1:, :-1] + variance[:-1, 1:] + variance[1:, 1:]) / 4
+    return np.maximum(variance, 1e-4).repeat(_CELL, 0).repeat(_CELL, 1)[: pixels.shape[0], : pixels.shape[1]]
+
+
+def _floored_power(noise: NoiseModel, shape: tuple[int, ...]) -> np.ndarray:
+    power = noise.power(*(np.arange(length) / (2 * length) for length in shape[:2]))
+    return power + (_LEAST_SHARE * np.sum(noise.grain, axis=1)[:, None, None] + _LEAST_POWER)
