@@ -1,1 +1,1 @@
-"""Face restoration from unpaired clean and degraded sets."""
+"""Restoring faces from an unknown camera, given clean and degraded faces of different people."""

@@ -1,0 +1,123 @@
+"""Cutting a face out of a photo so that its eyes land on fixed places."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage, sparse
+
+from bayeslens.engine.errors import BayesLensError, require_integer
+from bayeslens.engine.faces.resampling import interpolation_matrix
+
+Size = tuple[int, int]
+
+DEFAULT_SIZE: Size = (130, 92)
+MIN_SIDE, MAX_SIDE = 8, 512
+_DEFAULT_EYES = np.array([[26.0, 48.0], [66.0, 48.0]])
+_MIN_EYE_DISTANCE = 2.0
+_MARGIN = 6
+
+
+def require_size(size: Size) -> None:
+    require_integer("The height of a face", size[0], MIN_SIDE, MAX_SIDE)
+    require_integer("The width of a face", size[1], MIN_SIDE, MAX_SIDE)
+
+
+def rescale_points(points: np.ndarray, old: Size, new: Size) -> np.ndarray:
+    """Carry points along when their image is resized."""
+    return (points + 0.5) * (new[1] / old[1], new[0] / old[0]) - 0.5
+
+
+def eye_places(size: Size = DEFAULT_SIZE) -> np.ndarray:
+    """Where the eyes lie in an aligned face of this height and width: 2×2, image-left first."""
+    return rescale_points(_DEFAULT_EYES, DEFAULT_SIZE, size)
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """The similarity ``photo = turn * face + shift``, with points as complex numbers x + iy."""
+
+    turn: complex
+    shift: complex
+    size: Size
+
+    @classmethod
+    def from_eyes(cls, eye_centres: np.ndarray, size: Size = DEFAULT_SIZE) -> "Alignment":
+        require_size(size)
+        eyes = np.asarray(eye_centres, float)
+        if eyes.shape != (2, 2) or not np.isfinite(eyes).all():
+            raise BayesLensError("Both eyes are needed to align a face: mark them.")
+        (left, right), (left_place, right_place) = as_complex(eyes), as_complex(eye_places(size))
+        if abs(right - left) < _MIN_EYE_DISTANCE:
+            raise BayesLensError("The two eyes lie on the same spot: mark each at its own centre.")
+        turn = (right - left) / (right_place - left_place)
+        return cls(turn, left - turn * left_place, (size[0], size[1]))
+
+    def snapped(self, image_shape: tuple[int, ...], tolerance: float) -> "Alignment":
+        """No change at all for a crop that is already aligned within `tolerance` eye distances.
+
+        Resampling it would blur it, and wipe out the pixel grid that tells of its camera.
+        """
+        places = eye_places(self.size)
+        error = np.abs(self.to_photo(places) - places).max() / (places[1, 0] - places[0, 0])
+        return Alignment(1, 0, self.size) if image_shape[:2] == self.size and error <= tolerance else self
+
+    def to_face(self, points: np.ndarray) -> np.ndarray:
+        return as_points((as_complex(points) - self.shift) / self.turn)
+
+    def to_photo(self, points: np.ndarray) -> np.ndarray:
+        return as_points(as_complex(points) * self.turn + self.shift)
+
+    def cut(self, image: np.ndarray) -> np.ndarray:
+        """The aligned face, as float32 in the image's units. Beyond the photo, its edge repeats."""
+        if (self.turn, self.shift, self.size) == (1, 0, image.shape[:2]):
+            return image.astype(np.float32)
+        rows, columns = np.indices(self.size)
+        where = (columns + 1j * rows) * self.turn + self.shift
+        step = max(abs(self.turn), 1.0)
+        row_window, shrink_rows, y = _shrink_axis(where.imag, image.shape[0], step)
+        column_window, shrink_columns, x = _shrink_axis(where.real, image.shape[1], step)
+        window = np.atleast_3d(image)[row_window, column_window]
+        short = shrink_rows @ window.reshape(len(window), -1).astype(np.float32)
+        planes = np.moveaxis(short.reshape(len(short), *window.shape[1:]), 2, 0)
+        face = np.stack(
+            [ndimage.map_coordinates(plane @ shrink_columns.T, (y, x), mode="nearest") for plane in planes],
+            axis=2,
+        )
+        np.clip(face, float(window.min()), float(window.max()), out=face)
+        return face if image.ndim == 3 else face[..., 0]
+
+
+def _shrink_axis(wanted: np.ndarray, length: int, step: float) -> tuple[slice, sparse.csr_array, np.ndarray]:
+    """The pixels needed, the low-pass matrix that thins them out, and `wanted` on the thinned axis."""
+    wanted = np.clip(wanted, 0, length - 1)
+    step = min(step, length)
+    first = max(math.floor(wanted.min() - _MARGIN * step), 0)
+    last = min(math.ceil(wanted.max() + _MARGIN * step), length - 1)
+    # Half the final spacing keeps the turn that follows from aliasing what the low-pass let through.
+    spacing = max(step / 2, 1.0)
+    positions = np.arange(math.ceil((last - first) / spacing) + 1) * spacing
+    # A cubic as wide as the step still passes some detail beyond Nyquist; a quarter wider does not.
+    matrix = interpolation_matrix(last - first + 1, positions, stretch=1 + 1.25 * (step - 1))
+    return slice(first, last + 1), sparse.csr_array(matrix), (wanted - first) / spacing
+
+
+def align_face(
+    image: np.ndarray, eye_centres: np.ndarray, points: np.ndarray | None = None, size: Size = DEFAULT_SIZE
+) -> tuple[np.ndarray, np.ndarray]:
+    """The aligned face and its landmarks (the eyes, if none are given). `size` is height and width."""
+    alignment = Alignment.from_eyes(eye_centres, size)
+    image = np.asarray(image)
+    if image.ndim not in (2, 3) or image.size == 0:
+        raise BayesLensError(f"An image must be H×W or H×W×C, not of shape {image.shape}.")
+    return alignment.cut(image), alignment.to_face(
+        np.asarray(eye_centres if points is None else points, float)
+    )
+
+
+def as_complex(points: np.ndarray) -> np.ndarray:
+    return points[..., 0] + 1j * points[..., 1]
+
+
+def as_points(numbers: np.ndarray) -> np.ndarray:
+    return np.stack([numbers.real, numbers.imag], axis=-1)

@@ -1,0 +1,92 @@
+"""Resampling along one axis as a matrix, and stacks of faces as planes."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import ndimage
+
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+
+
+def _cubic(distance: np.ndarray, a: float = -0.5) -> np.ndarray:
+    near = ((a + 2) * distance - (a + 3)) * distance**2 + 1
+    far = a * (((distance - 5) * distance + 8) * distance - 4)
+    return np.where(distance < 1, near, np.where(distance < 2, far, 0.0))
+
+
+KERNELS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "nearest": lambda offset: ((offset > -0.5) & (offset <= 0.5)).astype(float),
+    "linear": lambda offset: np.maximum(1 - np.abs(offset), 0),
+    "cubic": lambda offset: _cubic(np.abs(offset)),
+    "sharp cubic": lambda offset: _cubic(np.abs(offset), -0.75),
+    "lanczos": lambda offset: np.sinc(offset) * np.sinc(offset / 3) * (np.abs(offset) < 3),
+}
+
+
+def cell_centres(length: int, count: int) -> np.ndarray:
+    """Where the centres of `count` equal cells lie on an axis of `length` pixels."""
+    return (np.arange(count) + 0.5) * length / count - 0.5
+
+
+def interpolation_matrix(
+    length: int, positions: np.ndarray, kernel: str = "cubic", stretch: float = 1.0
+) -> np.ndarray:
+    """The matrix that samples an axis of `length` pixels at `positions`; the edge pixels repeat outwards."""
+    inside = np.clip(positions, -0.499, length - 0.501)
+    weights = KERNELS[kernel]((np.arange(length) - inside[:, None]) / stretch)
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def area_matrix(length: int, centres: np.ndarray, width: float) -> np.ndarray:
+    """The matrix that averages an axis over cells of the given width."""
+    pixels, centres = np.arange(length), np.clip(centres, 0, length - 1)[:, None]
+    overlap = np.minimum(pixels + 0.5, centres + width / 2) - np.maximum(pixels - 0.5, centres - width / 2)
+    weights = np.maximum(overlap, 0)
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def gaussian_blur(planes: np.ndarray, sigma: float) -> np.ndarray:
+    """scipy's Gaussian filter of the last two axes, as two products: several times faster on small images."""
+    if sigma < 0.1:
+        return planes
+    rows, columns = (
+        ndimage.gaussian_filter1d(np.eye(side, dtype=np.float32), sigma, axis=0) for side in planes.shape[-2:]
+    )
+    return apply_separably(planes, rows, columns)
+
+
+def apply_separably(planes: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Apply one matrix down and another across the last two axes."""
+    across = planes.reshape(-1, planes.shape[-1]) @ columns.T
+    return rows @ across.reshape(*planes.shape[:-1], len(columns))
+
+
+def resize(planes: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+    """Resize the last two axes: by area where they shrink, by cubic interpolation where they grow."""
+    if planes.shape[-2:] == tuple(size):
+        return planes
+    rows, columns = (
+        area_matrix(old, cell_centres(old, new), old / new)
+        if new < old
+        else interpolation_matrix(old, cell_centres(old, new))
+        for old, new in zip(planes.shape[-2:], size, strict=True)
+    )
+    return apply_separably(planes, rows, columns)
+
+
+def to_planes(images: np.ndarray) -> np.ndarray:
+    """N×H×W or N×H×W×C to float32 N×C×H×W."""
+    return np.ascontiguousarray(
+        images[:, None] if images.ndim == 3 else np.moveaxis(images, 3, 1), np.float32
+    )
+
+
+def from_planes(planes: np.ndarray) -> np.ndarray:
+    return planes[:, 0] if planes.shape[1] == 1 else np.ascontiguousarray(np.moveaxis(planes, 1, 3))
+
+
+def with_channels(planes: np.ndarray, count: int) -> np.ndarray:
+    """Turn colour planes to grey, or repeat a grey plane, so that there are `count`."""
+    if planes.shape[1] == count:
+        return planes
+    return np.einsum("nchw,c->nhw", planes, LUMA)[:, None] if count == 1 else np.repeat(planes, count, axis=1)
