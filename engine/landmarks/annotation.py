@@ -95,7 +95,10 @@ class Annotation:
         return not self.pending.any()
 
     def with_points(
-        self, indices: Indices, positions: ArrayLike | None = None, state: PointState | None = None
+        self,
+        indices: Indices,
+        positions: ArrayLike | None = None,
+        state: PointState | np.ndarray | None = None,
     ) -> "Annotation":
         """A copy in which some points have other positions, another state, or both."""
         points, states = self.points.copy(), self.states.copy()

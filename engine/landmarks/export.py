@@ -16,7 +16,7 @@ from bayeslens.engine.landmarks.foreign import some
 from bayeslens.engine.landmarks.formats import FORMATS, SUFFIXES, Format
 from bayeslens.engine.landmarks.formats.source import by_image
 from bayeslens.engine.landmarks.locate import base_name, folded, image_sides, stem
-from bayeslens.engine.landmarks.scheme import Scheme, scheme_of
+from bayeslens.engine.landmarks.scheme import Scheme, in_scheme, scheme_of, usual_scheme
 
 
 class FilesExist(BayesLensError):
@@ -30,6 +30,10 @@ class Export:
     files: list[Path]
     face_count: int
     notes: list[str]
+
+    def summary(self) -> str:
+        where = f"{len(self.files):,} files in {self.files[0].parent}" if self.files[1:] else self.files[0]
+        return f"Wrote {self.face_count:,} face{'s' * (self.face_count != 1)} to {where}."
 
 
 def write_landmarks(
@@ -75,23 +79,21 @@ def _writable(
     """The faces that the format can hold, with names, lines and sizes filled in."""
     if not faces:
         raise BayesLensError("There are no accepted points to export.")
-    usual = len(scheme) if scheme else Counter(len(face.points) for face in faces).most_common(1)[0][0]
-    schemes: dict[tuple[int, tuple[str, ...]], Scheme] = {}
+    usual = scheme or usual_scheme(faces)
+    usual_names = set(usual.names)
     kept: list[Annotation] = []
     left_out: dict[str, list[str]] = {}
     for face in faces:
+        if face.names and face.names != usual.names and usual_names.issuperset(face.names):
+            face = in_scheme(face, usual) or face  # Files that name their points may list them in any order.
         if form.size != "unused" and face.path:
             with suppress(BayesLensError):
                 face = replace(face, size=image_sides(face.path))
-        if reason := _objection(face, form, usual):
+        if reason := _objection(face, form, len(usual)):
             left_out.setdefault(reason, []).append(face.image)
             continue
-        kind = len(face.points), face.names
-        if kind not in schemes:
-            schemes[kind] = scheme if scheme and len(scheme) == kind[0] else scheme_of(face)
-        kept.append(
-            replace(face, names=face.names or schemes[kind].names, lines=face.lines or schemes[kind].lines)
-        )
+        own = usual if len(face.points) == len(usual) else scheme_of(face)
+        kept.append(replace(face, names=face.names or own.names, lines=face.lines or own.lines))
     notes = [
         f"{len(images):,} face{'s were' if images[1:] else ' was'} left out because {reason}: "
         f"{some([image if image.isprintable() else repr(image) for image in images])}."

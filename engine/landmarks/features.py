@@ -86,6 +86,11 @@ class Patch:
         origin = complex(left, top) + (factor - 1) / 2 * (1 + 1j)
         return cls(np.array(grey.reduce(factor), np.float32), origin, factor)
 
+    def reduced(self, step: float) -> "Patch":
+        """The same part, with pixels of at most `step` of the image's."""
+        coarser = Patch.of(self.pixels, step / self.step)
+        return Patch(coarser.pixels, self.origin + coarser.origin * self.step, coarser.step * self.step)
+
     def view(self, frame: Frame, corner: complex, resolution: float, shape: tuple[int, int]) -> np.ndarray:
         """The upright face with unit contrast, from `corner` in eye units, at `resolution` pixels a unit."""
         start = (frame.centre + corner * frame.span - self.origin) / self.step

@@ -22,6 +22,7 @@ from bayeslens.engine.landmarks.scheme import (
     Scheme,
     built_in_scheme,
     from_named_points,
+    is_built_in,
     read_scheme,
     scheme_text,
 )
@@ -56,6 +57,7 @@ class LandmarkFolder:
         self.images = list_images(self.path)
         self.store = Store(self.path)
         self._notes: dict[str, None] = {}
+        self._visited: dict[str, str] = {}
         self._lock = threading.RLock()
         self._moved: dict[str, str | None] | None = None  # Image to record, where that is not the usual one.
         self.pts_origin = self._stored_pts_origin() if pts_origin is None else pts_origin
@@ -91,7 +93,19 @@ class LandmarkFolder:
             faces = [from_named_points(face, scheme, image) for face in record.faces]
         else:
             faces = self._foreign.faces(image, scheme)
-        return tuple(replace(face, image=image, path=self.path / image) for face in faces)
+        return self.of_image(image, faces)
+
+    def of_image(self, image: str, faces: Iterable[Annotation]) -> Faces:
+        """The faces, with their image's name and path."""
+        return tuple(
+            face if face.path and face.image == image else replace(face, image=image, path=self.path / image)
+            for face in faces
+        )
+
+    def visit(self, image: str) -> None:
+        """Note where the user is, and know the image again should it be renamed before the next save."""
+        self.store.remember_image(image)
+        self._visited[image] = fingerprint(self.path / image)
 
     def scan(self) -> Iterator[tuple[str, Faces]]:
         """Every image with its faces. An unreadable record gives a note and no faces."""
@@ -125,7 +139,11 @@ class LandmarkFolder:
                     faces = tuple(replace(own, other_points=other.other_points) for own, other in pairs)
             if self.store.find(SCHEME_FILE) is None:
                 self.store.write(SCHEME_FILE, scheme_text(self.scheme))
-            mark = fingerprint(self.path / image) or (record.fingerprint if record else "")
+            mark = (
+                fingerprint(self.path / image)
+                or self._visited.get(image)
+                or (record.fingerprint if record else "")
+            )
             trouble = self.store.write(
                 f"faces/{record_name(image)}", record_text(image, mark, faces, self.scheme)
             )
@@ -134,7 +152,9 @@ class LandmarkFolder:
     def set_scheme(self, scheme: Scheme) -> str | None:
         """Mark by another scheme from now on. Points that it lacks stay in the records. Returns any warning."""
         if existing := self.store.find(SCHEME_FILE):
-            read_scheme(existing)  # It raises for a file that must not be overwritten.
+            old = read_scheme(existing)  # It raises for a file that must not be overwritten.
+            if old.name != scheme.name and not is_built_in(old):
+                self.store.set_aside(existing, keep=True)
         warning = self.store.write(SCHEME_FILE, scheme_text(scheme))
         self.scheme = scheme
         return warning

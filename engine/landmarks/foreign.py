@@ -1,7 +1,6 @@
 """Landmark files that other tools left among a folder's images."""
 
 import os
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -14,7 +13,7 @@ from bayeslens.engine.landmarks.documents import NotLandmarks
 from bayeslens.engine.landmarks.formats import FORMATS, SUFFIXES
 from bayeslens.engine.landmarks.locate import ImageFinder, face_number
 from bayeslens.engine.landmarks.reading import read_file
-from bayeslens.engine.landmarks.scheme import Scheme, in_scheme, scheme_of
+from bayeslens.engine.landmarks.scheme import Scheme, in_scheme, usual_scheme
 
 _SET_SUFFIXES = tuple(suffix for suffix, key in SUFFIXES.items() if FORMATS[key].one_file_per == "set")
 _MANY_FILES = 50
@@ -73,13 +72,7 @@ class ForeignFiles:
         """The scheme that most of the first few images follow."""
         images = islice({**self._own_files, **self._from_sets}, _SCHEME_SAMPLE)
         samples = [faces[0] for image in images for faces in islice(self._candidates(image), 1)]
-        if not samples:
-            return None
-        # Files that name their points may each lack a few.
-        if all(face.names for face in samples):
-            return scheme_of(max(samples, key=lambda face: len(face.points)))
-        votes = Counter(len(face.points) for face in samples)
-        return scheme_of(max(samples, key=lambda face: (votes[len(face.points)], len(face.points))))
+        return usual_scheme(samples) if samples else None
 
     def _candidates(self, image: str) -> Iterator[list[Annotation]]:
         by_suffix: dict[str, list[str]] = {}

@@ -102,6 +102,10 @@ def built_in_scheme(size: int = 22) -> Scheme:
     return read_scheme(Path(resources.__file__).parent / "schemes" / f"{size}.json")
 
 
+def is_built_in(scheme: Scheme) -> bool:
+    return len(scheme) in BUILT_IN_SIZES and scheme == built_in_scheme(len(scheme))
+
+
 def numbered_names(count: int) -> tuple[str, ...]:
     return tuple(f"point {number}" for number in range(1, count + 1))
 
@@ -125,6 +129,16 @@ def scheme_of(face: Annotation) -> Scheme:
     if count in BUILT_IN_SIZES and set(face.names) <= set(built_in_scheme(count).names):
         return built_in_scheme(count)
     return Scheme(f"{count} points", face.names or numbered_names(count), face.lines)
+
+
+def usual_scheme(faces: Sequence[Annotation]) -> Scheme:
+    """The scheme that most of these faces follow."""
+    fullest = max(faces, key=lambda face: len(face.points))
+    # Files that name their points may each lack a few.
+    if all(face.names and set(face.names) <= set(fullest.names) for face in faces[:1000]):
+        return scheme_of(fullest)
+    votes = Counter(len(face.points) for face in faces)
+    return scheme_of(max(faces, key=lambda face: (votes[len(face.points)], len(face.points))))
 
 
 def shared_points(first: Scheme, second: Scheme) -> tuple[list[int], list[int]]:

@@ -12,6 +12,8 @@ _MAX_RANK = 256
 _TWIN_DISTANCE = 0.2
 _MAX_MATCHED = 1000
 _MAX_ANCHORS = 200
+# What a suggestion gets wrong is more local than how faces differ, and no click is exact.
+_PULL_REACH, _PULL_NOISE = 0.4, 0.1
 
 
 @dataclass(frozen=True)
@@ -88,9 +90,6 @@ class ShapeModel:
                 chosen.add(at)
                 gaps = np.minimum(gaps, np.abs(self.mean[known] - self.mean[at]))
         return np.array(sorted(chosen))
-
-
-_PULL_REACH, _PULL_NOISE = 0.4, 0.1
 
 
 def stacked(positions: np.ndarray) -> np.ndarray:

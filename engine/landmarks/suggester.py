@@ -18,9 +18,9 @@ from bayeslens.engine.landmarks import features
 from bayeslens.engine.landmarks.annotation import MAX_POINTS
 from bayeslens.engine.landmarks.features import Frame, Patch, as_pairs, usable_eyes
 from bayeslens.engine.landmarks.scheme import Scheme, eye_centres
-from bayeslens.engine.landmarks.shape import ShapeModel, stacked, unstacked
+from bayeslens.engine.landmarks.shape import ShapeModel, unstacked
 
-RESOLUTION = 52  # Pixels between the eyes.
+RESOLUTION = 60  # Pixels between the eyes.
 MAX_FACES = 256  # Appearance is learned from this many; the shape from all.
 
 _LEVELS = 3
@@ -32,9 +32,9 @@ _MIRRORED = np.r_[
 ]
 # The pyramid level of each stage, and how far its training samples stray.
 _STAGES = ((1, 1.0), (1, 0.55), (0, 0.35))
-_SAMPLES, _RIDGE, _DISTRUST, _STEPS = 384, 1.2, 5.0, 3
+_SAMPLES, _RIDGE, _DISTRUST, _STEPS = 384, 0.5, 10.0, 3
+_FEW_FACES = 4
 _MARGIN, _MAX_REACH = 0.55, 5.0
-_BLEND = 0.3
 
 
 @dataclass(frozen=True)
@@ -96,18 +96,17 @@ class Suggester:
     def suggest(self, image: ArrayLike, eye_centres: ArrayLike) -> np.ndarray:
         """K×2 points for the face with these eye centres (2×2, image-left first)."""
         frame, pixels = Frame.of(eye_centres), check_image(image)
-        mean = estimate = before = self.shape.mean
+        mean = self.shape.mean
+        estimate = mean.copy()
         maps = [level[None] for level in self._window.pyramid(pixels, frame)] if self._stages else []
         owners = np.zeros(len(self._anchors), np.intp)
         for step in self._stages:
-            before = estimate
             for _ in range(_STEPS):
                 at = estimate[self._anchors]
                 rows = self._window.describe(maps, step.level, owners, at)
                 answers = (rows[:, None] @ step.weights[:, :-1])[:, 0] + step.weights[:, -1]
                 answers = answers + (step.response @ as_pairs(at - mean[self._anchors])[..., None])[..., 0]
                 estimate = mean + unstacked(step.gain @ answers.T.ravel())
-        estimate = estimate + _BLEND * (before - estimate)
         for eye, centre in zip(self.eyes, (-0.5, 0.5), strict=True):
             estimate[list(eye)] += centre - estimate[list(eye)].mean()
         return frame.to_pixels(estimate)
@@ -204,12 +203,13 @@ class _Trainer:
         cross = links @ observe.T
         among = observe @ cross[np.r_[self.anchors, self.anchors + len(self.shape.mean)]]
         # With few faces the regressors fit them far better than they will fit the next.
-        distrust = _DISTRUST * (1 + _FEW / len(self.shapes))
+        distrust = _DISTRUST * (1 + _FEW_FACES / len(self.shapes))
         return np.linalg.solve(among + distrust * spread_out(noise + 1e-9 * np.eye(2)), cross.T).T
 
     def _fit_point(self, point: int, random: np.random.Generator) -> dict[int, list[tuple[np.ndarray, ...]]]:
         twin = int(self.shape.twins[point])
-        own, other = [], []
+        own: list[tuple[np.ndarray, ...]] = []
+        other: list[tuple[np.ndarray, ...]] = []
         flip = np.array([-1, 1], np.float32)
         for level, stray in _STAGES:
             rows, offsets = self._samples(point, level, stray, random)
@@ -247,6 +247,3 @@ class _Trainer:
         owners, offsets = np.tile(owners, 2), np.vstack([offsets, -offsets])
         places = self.shapes[owners, point] - features.as_complex(offsets)
         return self.window.describe(self.maps, level, owners, places), offsets
-
-
-_FEW = 4

@@ -8,8 +8,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-import numpy as np
-
 from bayeslens.engine.files import plain_text, spreadsheet_text
 from bayeslens.engine.images import is_image_name
 from bayeslens.engine.landmarks.annotation import Annotation
