@@ -1,6 +1,7 @@
 """Cutting a face out of a photo so that its eyes land on fixed places."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,7 @@ DEFAULT_SIZE: Size = (130, 92)
 MIN_SIDE, MAX_SIDE = 8, 512
 _DEFAULT_EYES = np.array([[26.0, 48.0], [66.0, 48.0]])
 _MIN_EYE_DISTANCE = 2.0
+_CLICK_ERROR = 0.04  # In eye distances.
 _MARGIN = 6
 
 
@@ -33,6 +35,13 @@ def eye_places(size: Size = DEFAULT_SIZE) -> np.ndarray:
     return rescale_points(_DEFAULT_EYES, DEFAULT_SIZE, size)
 
 
+def eyes_in_order(first: Sequence[float], second: Sequence[float]) -> np.ndarray:
+    """Two eye centres that were given in either order, image-left first."""
+    eyes = np.array(sorted([tuple(first), tuple(second)]), float)
+    Alignment.from_eyes(eyes)
+    return eyes
+
+
 @dataclass(frozen=True)
 class Alignment:
     """The similarity ``photo = turn * face + shift``, with points as complex numbers x + iy."""
@@ -45,7 +54,7 @@ class Alignment:
     def from_eyes(cls, eye_centres: np.ndarray, size: Size = DEFAULT_SIZE) -> "Alignment":
         require_size(size)
         eyes = np.asarray(eye_centres, float)
-        if eyes.shape != (2, 2) or not np.isfinite(eyes).all():
+        if eyes.shape != (2, 2) or not (np.abs(eyes) < 1e9).all():
             raise BayesLensError("Both eyes are needed to align a face: mark them.")
         (left, right), (left_place, right_place) = as_complex(eyes), as_complex(eye_places(size))
         if abs(right - left) < _MIN_EYE_DISTANCE:
@@ -53,7 +62,7 @@ class Alignment:
         turn = (right - left) / (right_place - left_place)
         return cls(turn, left - turn * left_place, (size[0], size[1]))
 
-    def snapped(self, image_shape: tuple[int, ...], tolerance: float) -> "Alignment":
+    def snapped(self, image_shape: tuple[int, ...], tolerance: float = _CLICK_ERROR) -> "Alignment":
         """No change at all for a crop that is already aligned within `tolerance` eye distances.
 
         Resampling it would blur it, and wipe out the pixel grid that tells of its camera.

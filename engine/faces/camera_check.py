@@ -47,6 +47,8 @@ def check_camera(model: CameraModel, clean: Examples, degraded: Examples) -> tup
         real - real[..., ::-1], degraded.groups, simulated - simulated[..., ::-1], clean.groups
     )
     means_differ = share(bias) > 0.2 and surprise > 2.2
+    # A slope of brightness may be the camera's or a lamp's, but only a lamp also moves the shadows.
+    lamp_moved = abs(model.camera.shade_across) > 0.2 and lopsided > 3
     own_error = share(simulated - clean.planes)
     excess = float(real.var(axis=0).mean() - simulated.var(axis=0).mean()) / variance
     likeness = _correlation(real.mean(axis=0), simulated.mean(axis=0))
@@ -69,7 +71,7 @@ def check_camera(model: CameraModel, clean: Examples, degraded: Examples) -> tup
             "the degraded faces vary more than the learned camera explains",
         ),
         (
-            likeness < 0.2 or (surprise > 3.5 and own_error > 0.15),
+            likeness < 0.2 or (surprise > 3.5 and own_error > 0.15 and not lamp_moved),
             "the learned camera's faces do not look like the degraded ones",
         ),
         (
@@ -85,11 +87,10 @@ def check_camera(model: CameraModel, clean: Examples, degraded: Examples) -> tup
     reason = (
         f"The camera passed its check, with {'; '.join(faults)}." if faults else "The camera shows no fault."
     )
-    light = replace(model.camera, vignette=0.0).shading(model.shape[1:])
-    # A slope of brightness may be the camera's or the lamp's. A lamp also moves the shadows; and a slight slope
-    # costs little if it is wrongly kept.
-    shadows_moved = abs(model.camera.shade_across) > 0.2 and lopsided > 2.5
-    if np.ptp(light) and (shadows_moved or own_error + share(clean.planes * (light - 1)) + share(bias) < 0.5):
+    light = model.camera.shading(model.shape[1:])
+    # Slight shading costs little if it is wrongly kept.
+    slight = own_error + share(clean.planes * (light - 1)) + share(bias) < 0.5
+    if model.camera.shades and (lamp_moved or slight):
         model, reason = replace(model, light=light), f"{reason} The degraded faces' own light is kept."
     elif means_differ:
         model = replace(model, correction=-bias * (1 - np.sqrt(0.05 / share(bias))).astype(np.float32))

@@ -7,15 +7,15 @@ import numpy as np
 from scipy import linalg
 
 from bayeslens.engine.faces.network import Network, train_network
-from bayeslens.engine.faces.patches import Blocks, Surroundings
-from bayeslens.engine.faces.resampling import resize, with_channels
+from bayeslens.engine.faces.patches import BLOCK, Blocks, Surroundings
+from bayeslens.engine.faces.resampling import gaussian_blur, resize, with_channels
 from bayeslens.engine.faces.variants import vary
 from bayeslens.engine.jobs import parallel_map, stage
 
 # Takes clean planes to a first, pixel-by-pixel restoration of how a camera would shoot them.
 Simulation = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
-P = dict(values=9_600_000, steps=600, bs=256, keep=192, G=24, members=2, white=1.0, stride=2)
+P = dict(values=9_600_000, steps=600, bs=256, keep=192, G=24, members=2, white=1.0, stride=2, hp=1.5, gs=1.0)
 _CHUNK = 32
 _THUMBNAIL = (26, 18)
 _LINEAR_BLOCKS = 16_000
@@ -48,6 +48,7 @@ class Inverse:
     linear: np.ndarray  # Its last row is the bias.
     whitener: np.ndarray
     network_scale: float
+    detail_scale: float
     networks: tuple[Network, ...]
 
     def refine(self, rough: np.ndarray, *, quick: bool = False) -> np.ndarray:
@@ -56,12 +57,14 @@ class Inverse:
 
         def correction(face: np.ndarray) -> np.ndarray:
             blocks = Blocks.covering(0, size, 4 if quick else P["stride"])
-            surroundings = self.outline.surroundings(self.outline.standard(face[None]), np.zeros(1, bool))
+            standard = self.outline.standard(face[None])
+            surroundings = self.outline.surroundings(standard, np.zeros(1, bool))
+            detail = blocks.cut(_detail(standard, self.linear.shape[1] // BLOCK**2)) / self.detail_scale
             features = surroundings.describe(blocks) - self.feature_mean
             inputs = features @ self.whitener
             pixels = features @ self.linear[:-1] + self.linear[-1]
             for network in self.networks:
-                pixels += self.network_scale / len(self.networks) * network.activations(inputs)[-1]
+                pixels += self.network_scale / len(self.networks) * network.predict(inputs, detail)
             return blocks.blend(pixels, size)
 
         corrections = np.stack(parallel_map(correction, rough))
@@ -95,17 +98,24 @@ def train_inverse(clean: np.ndarray, simulate: Simulation) -> Inverse:
     linear, whitener = _linear_filter(features, wanted)
     scale = max(float((wanted - features @ linear[:-1] - linear[-1]).std()), 1e-6)
 
-    def batch(random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    detail = _detail(rough, len(mean))
+    detail_scale = max(float(detail[:chunk].std()), 1e-3) * P['gs']
+
+    def batch(random: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         blocks = Blocks.at_random(P["bs"], rough.shape, random)
         features = surroundings.describe(blocks) - feature_mean
-        return features @ whitener, (blocks.cut(errors) - features @ linear[:-1] - linear[-1]) / scale
+        return features @ whitener, blocks.cut(detail) / detail_scale, (blocks.cut(errors) - features @ linear[:-1] - linear[-1]) / scale
 
     with stage(0.25, 1):
         networks = parallel_map(
             lambda seed: train_network(batch, P["steps"], np.random.default_rng([2, seed])),
             range(P["members"]),
         )
-    return Inverse(outline, feature_mean, linear, whitener, scale, tuple(networks))
+    return Inverse(outline, feature_mean, linear, whitener, scale, detail_scale, tuple(networks))
+
+
+def _detail(planes: np.ndarray, channels: int) -> np.ndarray:
+    return with_channels(planes - gaussian_blur(planes, P["hp"]), channels)
 
 
 def _thumbnails(planes: np.ndarray) -> np.ndarray:

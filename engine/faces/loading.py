@@ -16,7 +16,8 @@ from bayeslens.engine.faces.alignment import (
     require_size,
 )
 from bayeslens.engine.faces.minimax import MAX_EXAMPLES
-from bayeslens.engine.faces.sets import FaceSet, people_from_names
+from bayeslens.engine.faces.people import people_from_names, read_people
+from bayeslens.engine.faces.sets import FaceSet, Source
 from bayeslens.engine.faces.training import MAX_VALUES
 from bayeslens.engine.files import PathLike, explaining_os_errors
 from bayeslens.engine.images import read_image, split_alpha, to_grey, white_level
@@ -26,7 +27,6 @@ from bayeslens.engine.landmarks.folder import read_folder
 from bayeslens.engine.landmarks.scheme import Scheme, shared_points
 
 MIN_SHARED_POINTS = 3
-_CLICK_ERROR = 0.04  # In eye distances.
 _FAINTEST_COLOUR = 0.004  # Of white. Grey photos saved as colour JPEG differ by less between channels.
 
 
@@ -91,10 +91,11 @@ class FaceLoader:
             tuple(names[at] for at in kept),
             tuple(subjects[at] for at in kept),
             marked.scheme,
+            sources=tuple(Source(names[at], Path(folder, faces[at].image), eyes[at]) for at in kept),
             white=max(crop.white for crop in crops),
             unmarked=tuple(marked.unfinished),
             problems=(*problems, *marked.notes),
-        )
+        ).regrouped(read_people(Path(folder)))
 
 
 def load_face_set(folder: PathLike, *, size: Size = DEFAULT_SIZE, colour: bool = True) -> FaceSet:
@@ -121,7 +122,7 @@ def join_schemes(clean: FaceSet, degraded: FaceSet) -> tuple[FaceSet, FaceSet]:
 
 def _cut(path: Path, alignment: Alignment) -> _Crop:
     image = read_image(path)
-    alignment = alignment.snapped(image.shape, _CLICK_ERROR)
+    alignment = alignment.snapped(image.shape)
     return _Crop(alignment.cut(split_alpha(image)[0]), alignment, white_level(image), image.dtype.str)
 
 

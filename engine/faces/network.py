@@ -9,7 +9,7 @@ import numpy as np
 from bayeslens.engine.jobs import report
 from bayeslens.engine.kernels import kernel
 
-Batches = Callable[[np.random.Generator], tuple[np.ndarray, np.ndarray]]
+Batches = Callable[[np.random.Generator], tuple[np.ndarray, np.ndarray, np.ndarray]]
 
 P = dict(hid=192, lr=3e-3, wd=0.05, soft=0.2, depth=2)
 _WARM_UP_STEPS = 30
@@ -17,11 +17,18 @@ _WARM_UP_STEPS = 30
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Each layer is a matrix whose last row is the bias. All but the last are followed by a rectifier."""
+    """Each layer is a matrix whose last row is the bias. All but the last are followed by a rectifier.
+
+    The last layer gives an offset and a gain for each output, and the gain multiplies a given `detail`. So the
+    network can keep or drop fine detail that its hidden layers are too narrow to carry.
+    """
 
     layers: tuple[np.ndarray, ...]
 
-    def activations(self, inputs: np.ndarray) -> list[np.ndarray]:
+    def predict(self, inputs: np.ndarray, detail: np.ndarray) -> np.ndarray:
+        return _gated(self._activations(inputs)[-1], detail)
+
+    def _activations(self, inputs: np.ndarray) -> list[np.ndarray]:
         """The inputs, each hidden layer, and the outputs."""
         values = [inputs]
         for layer in self.layers:
@@ -30,14 +37,15 @@ class Network:
             values.append(value if layer is self.layers[-1] else np.maximum(value, 0, out=value))
         return values
 
-    def gradients(self, inputs: np.ndarray, targets: np.ndarray) -> list[np.ndarray]:
+    def gradients(self, inputs: np.ndarray, detail: np.ndarray, targets: np.ndarray) -> list[np.ndarray]:
         """Of the mean over rows of sqrt(mean squared error + 0.2), times a constant.
 
         The root keeps a few hard rows from drowning the rest.
         """
-        *values, outputs = self.activations(inputs)
-        error = outputs - targets
+        *values, outputs = self._activations(inputs)
+        error = _gated(outputs, detail) - targets
         error /= len(error) * np.sqrt(np.mean(error**2, axis=1, keepdims=True) + P["soft"])
+        error = np.hstack([error, error * detail])
         gradients = []
         for layer, value in zip(self.layers[::-1], values[::-1], strict=True):
             gradient = np.empty_like(layer)
@@ -50,10 +58,14 @@ class Network:
         return gradients[::-1]
 
 
+def _gated(outputs: np.ndarray, detail: np.ndarray) -> np.ndarray:
+    return outputs[:, : detail.shape[1]] + outputs[:, detail.shape[1] :] * detail
+
+
 def train_network(batches: Batches, steps: int, random: np.random.Generator) -> Network:
-    """Learn from fresh (inputs, targets) of about unit variance. It starts from an output of zero."""
-    inputs, targets = batches(random)
-    widths = inputs.shape[1], *[P["hid"]] * P["depth"], targets.shape[1]
+    """Learn from fresh (inputs, detail, targets) of about unit variance. It starts from an output of zero."""
+    inputs, _, targets = batches(random)
+    widths = inputs.shape[1], *[P["hid"]] * P["depth"], 2 * targets.shape[1]
     layers = [
         random.standard_normal((a + 1, b), np.float32) / np.float32(a**0.5) for a, b in pairwise(widths)
     ]

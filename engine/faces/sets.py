@@ -1,9 +1,8 @@
-"""Sets of aligned faces, and telling their people apart."""
+"""Sets of aligned faces, and splitting them by person."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePath
+from pathlib import Path
 
 import numpy as np
 
@@ -16,6 +15,15 @@ SHARES = (0.5, 0.35)
 
 
 @dataclass(frozen=True, eq=False)
+class Source:
+    """A face in a file. Without `eyes`, its eye centres are yet to be found."""
+
+    name: str
+    path: Path
+    eyes: np.ndarray | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class FaceSet:
     """Aligned faces: `images` N×H×W or N×H×W×3, float32 from 0 to 255; `points` N×K×2, NaN where missing."""
 
@@ -25,8 +33,9 @@ class FaceSet:
     subjects: tuple[str, ...]
     scheme: Scheme
     synthetic: bool = False
+    sources: tuple[Source, ...] = ()  # One a face, if the set came from files.
     white: float = 255.0  # In the files' own units.
-    unmarked: tuple[str, ...] = ()  # Files that were left out for want of landmarks.
+    unmarked: tuple[str, ...] = ()  # Files whose landmarks are absent or unfinished.
     problems: tuple[str, ...] = ()  # One sentence for each other file or face that was left out.
 
     def __len__(self) -> int:
@@ -36,6 +45,11 @@ class FaceSet:
     def people(self) -> int:
         return len(set(self.subjects))
 
+    def summary(self) -> str:
+        faces = f"{len(self):,} {'synthetic ' if self.synthetic else ''}face{'s' if len(self) > 1 else ''}"
+        rest = f"; {len(self.unmarked):,} still to mark" if self.unmarked else ""
+        return f"{faces} of {self.people:,} {'people' if self.people > 1 else 'person'}{rest}."
+
     def take(self, indices: Sequence[int] | np.ndarray) -> "FaceSet":
         return replace(
             self,
@@ -43,6 +57,7 @@ class FaceSet:
             points=self.points[indices],
             names=tuple(self.names[index] for index in indices),
             subjects=tuple(self.subjects[index] for index in indices),
+            sources=tuple(self.sources[index] for index in indices if self.sources),
         )
 
     def grey(self) -> "FaceSet":
@@ -52,27 +67,6 @@ class FaceSet:
         """The same faces, with the person corrected for each name in `people`."""
         pairs = zip(self.names, self.subjects, strict=True)
         return replace(self, subjects=tuple(people.get(name, subject) for name, subject in pairs))
-
-
-def people_from_names(names: Sequence[str]) -> tuple[str, ...]:
-    """Guess the person in each file: the leading words of its name, up to the first that varies.
-
-    ``01-2m.jpg`` and ``01-5m.jpg`` are one person, as are ``m-001-03`` and ``m-001-14``, or ``Ann_Lee_1`` and
-    ``Ann_Lee_2``. Numbered shots such as ``IMG_0001`` and ``IMG_0002`` are each a person of their own.
-    """
-    stems = [PurePath(name).stem for name in names]
-    guesses = [_leading_words(stem, numbered=False) for stem in stems]
-    if len(set(guesses)) < MIN_PEOPLE:
-        guesses = [_leading_words(stem, numbered=True) for stem in stems]
-    return tuple(guesses if len(set(guesses)) >= MIN_PEOPLE else (stem.casefold() for stem in stems))
-
-
-def _leading_words(stem: str, *, numbered: bool) -> str:
-    """The name up to its first number; with `numbered`, or if too little comes before, including it."""
-    match = re.match(r"(\D*)(\d*)", stem.casefold())
-    assert match
-    words = match[1].strip(" _-.(")
-    return match[0] if numbered or len(words) < 2 else words
 
 
 def split_by_person(

@@ -1,0 +1,116 @@
+"""One folder of faces: which it is, what it holds, and the ways to mend it."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+
+from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.faces import london
+from bayeslens.engine.faces.people import write_people
+from bayeslens.engine.faces.sets import FaceSet
+from bayeslens.gui.restore.people_dialog import PeopleDialog
+from bayeslens.gui.restore.session import Session
+from bayeslens.gui.restore.setup import EXPERIMENT
+from bayeslens.gui.widgets import dialogs
+from bayeslens.gui.widgets.tab import Tab
+from bayeslens.gui.widgets.text import ElidedLabel, heading, plain_label, plain_tip
+
+
+def small_button(text: str, tip: str) -> QPushButton:
+    button = QPushButton(text, toolTip=plain_tip(tip), focusPolicy=Qt.FocusPolicy.TabFocus)
+    button.setMinimumWidth(button.fontMetrics().horizontalAdvance(text) + 12)
+    return button
+
+
+class FolderBox(QWidget):
+    def __init__(self, tab: Tab, session: Session, role: str, title: str) -> None:
+        super().__init__()
+        self._tab, self._session, self._role, self._title = tab, session, role, title
+        self._shown: tuple[Path | None, FaceSet | None] = None, None
+        self.name, self.status = ElidedLabel(), plain_label(wrap=True, muted=True)
+        self.choose = small_button("Choose…", "Pick a folder of face photos")
+        self.mark = small_button("Mark", "Go to the Landmarks tab, at the first face that needs marking")
+        self.people = small_button("People…", "See which faces are taken for one person, and correct that")
+        self.choose.clicked.connect(self._choose)
+        self.mark.clicked.connect(self._mark)
+        self.people.clicked.connect(self._show_people)
+        buttons = QHBoxLayout(spacing=4)
+        for button in (self.choose, self.mark, self.people):
+            buttons.addWidget(button)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(3)
+        for widget in (heading(title), self.name, self.status):
+            layout.addWidget(widget)
+        layout.addLayout(buttons)
+        session.setup_changed.connect(
+            lambda: self._show(self._shown[1] if self._shown[0] == self.folder else None)
+        )
+        session.sets_changed.connect(lambda: self._show(session.sets.get(role), final=True))
+        self._show(None)
+
+    @property
+    def folder(self) -> Path | None:
+        return getattr(self._session.setup, self._role)
+
+    def _show(self, faces: FaceSet | None, *, final: bool = False) -> None:
+        folder = self.folder
+        self._shown = folder, faces
+        self.name.setText(
+            folder.name or str(folder)
+            if folder
+            else "Drawn by the program"
+            if self._role == EXPERIMENT
+            else "None yet"
+        )
+        self.name.setToolTip(plain_tip(str(folder or "")))
+        status = (
+            faces.summary()
+            if faces
+            else ""
+            if not folder
+            else "No marked face to use yet."
+            if final
+            else "Reading…"
+        )
+        self.status.setText(f"{status} {london.CREDIT}" if folder == london.london_folder() else status)
+        self.status.setVisible(bool(status))
+        self.mark.setEnabled(folder is not None)
+        self.people.setEnabled(bool(folder and faces))
+
+    def _choose(self) -> None:
+        if folder := dialogs.choose_folder(self, f"Choose the folder of {self._title.lower()}"):
+            self._session.change(**{self._role: folder.absolute()})
+
+    def _mark(self) -> None:
+        folder, faces = self._shown
+        if folder:
+            self._tab.workspace.mark_requested.emit(
+                folder / faces.unmarked[0] if faces and faces.unmarked else folder
+            )
+
+    def _show_people(self) -> None:
+        folder, faces = self._shown
+        if folder and faces:
+            dialog = PeopleDialog(faces, self)
+            dialog.accepted.connect(lambda: self._save_people(folder, faces, dialog.people()))
+            dialog.finished.connect(dialog.deleteLater)
+            dialog.open()
+
+    def _save_people(self, folder: Path, faces: FaceSet, people: dict[str, str]) -> None:
+        changed = {
+            name: people[name]
+            for name, old in zip(faces.names, faces.subjects, strict=True)
+            if people[name] != old
+        }
+        if not changed:
+            return
+        try:
+            warning = write_people(folder, changed)
+        except BayesLensError as error:
+            self._tab.complain(str(error))
+        else:
+            self._session.refit()
+            if warning:
+                self._tab.complain(warning)

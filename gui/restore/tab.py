@@ -1,0 +1,314 @@
+"""The Restore tab: its parts, its commands, and what it remembers."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QByteArray, QSettings, Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QHBoxLayout,
+    QMenu,
+    QSplitter,
+    QStackedWidget,
+    QTabWidget,
+    QToolButton,
+    QWidget,
+)
+
+from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.faces.cases import Case
+from bayeslens.engine.faces.degradations import parse_degradation
+from bayeslens.engine.faces.methods import CAVEAT, METHODS, TITLES
+from bayeslens.engine.faces.sets import Source
+from bayeslens.engine.faces.storage import SUFFIX
+from bayeslens.engine.images import find_images, quantise, read_thumbnail
+from bayeslens.gui.restore.board import TIPS, Board
+from bayeslens.gui.restore.camera_panel import CameraPanel
+from bayeslens.gui.restore.evidence_panel import EvidencePanel
+from bayeslens.gui.restore.exports import Exports
+from bayeslens.gui.restore.gallery import Gallery
+from bayeslens.gui.restore.session import Session
+from bayeslens.gui.restore.setup import CLEAN, DEGRADED, EXPERIMENT, REAL, ROLES
+from bayeslens.gui.restore.setup_panel import SIZES, SetupPanel, column, scrolling
+from bayeslens.gui.restore.sheet import SheetView
+from bayeslens.gui.restore.tuning_panel import TuningPanel
+from bayeslens.gui.widgets import dialogs
+from bayeslens.gui.widgets.choice import Choice
+from bayeslens.gui.widgets.filmstrip import THUMBNAIL_SIZE, Filmstrip
+from bayeslens.gui.widgets.tab import Tab, action_button
+from bayeslens.gui.widgets.text import ElidedLabel, labelled, plain_label, plain_tip
+from bayeslens.gui.widgets.workspace import Workspace
+
+_METHOD_OPTIONS = {"auto": ("Auto", "Camera where its check passes, else ridge")} | {
+    method: (TITLES[method], TIPS[method]) for method in METHODS[1:]
+}
+
+
+class RestoreTab(Tab):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        session = self.session = Session(self)
+        gallery = self.gallery = Gallery(self, session)
+        self.setup = SetupPanel(self, session, gallery, self.open_images)
+        self.board, self.sheet = Board(session, gallery), SheetView(session, gallery)
+        self.hint = plain_label(wrap=True, muted=True)
+        self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.tuning, self.camera = TuningPanel(session), CameraPanel(session)
+        self.evidence = EvidencePanel(session, gallery, self.add_runner("evidence", cancellable=False))
+        self.filmstrip, self.method = Filmstrip(), Choice(_METHOD_OPTIONS)
+        self.choice = ElidedLabel()
+        self.exports = Exports(self, session, gallery, self.sheet)
+        self._lister = self.add_runner("list")
+        self._edited = False
+        self._add_actions()
+        self._lay_out()
+        self._connect()
+
+    @property
+    def busy(self) -> bool:
+        return super().busy or self.session.fitting
+
+    def start(self, paths: Sequence[Path]) -> None:
+        self.setFocus()
+        self.session.refit()
+        if paths:
+            self.open_paths(paths)
+
+    def open_paths(self, paths: Sequence[Path]) -> None:
+        """A saved restorer loads. Folders fill the places that wait for one; the rest are new images."""
+        session, rest = self.session, [path for path in paths if path.suffix.lower() != SUFFIX]
+        if saved := [path for path in paths if path not in rest]:
+            session.load(saved[0])
+        elif not session.loaded:
+            folders = [path for path in rest if path.is_dir()]
+            if session.setup.mode == REAL:
+                mode, roles = REAL, [role for role, folder in session.setup.folders.items() if not folder]
+            else:
+                mode, roles = (REAL, [CLEAN, DEGRADED]) if len(folders) > 1 else (EXPERIMENT, [EXPERIMENT])
+            places = dict(zip(roles, folders, strict=False))
+            session.change(mode=mode, **places)
+            rest = [path for path in rest if path not in places.values()]
+        self.open_images(rest)
+
+    def open_images(self, paths: Sequence[Path]) -> None:
+        if paths:
+            self._lister.submit(
+                lambda: find_images(paths), self.gallery.set_new_images, text="Looking for images"
+            )
+
+    def cancel_jobs(self) -> None:
+        self.session.stop()
+        super().cancel_jobs()
+
+    def shutdown(self) -> None:
+        self.session.stop()
+        super().shutdown()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._edited:
+            self._edited = False
+            self._landmarks_changed(None)
+        self._refresh()
+
+    def save_state(self, settings: QSettings) -> None:
+        setup = self.session.setup
+        settings.setValue("splitter", self._splitter.saveState())
+        settings.setValue("page", self.pages.currentIndex())
+        settings.setValue("degradation", ",".join(f"{name}={strength}" for name, strength in setup.steps))
+        settings.setValue("height", setup.size[0])
+        for name in ("mode", "colour", "different_people"):
+            settings.setValue(name, getattr(setup, name))
+        for role in (EXPERIMENT, CLEAN, DEGRADED):
+            settings.setValue(f"{role}_folder", str(getattr(setup, role) or ""))
+
+    def restore_state(self, settings: QSettings) -> None:
+        self._splitter.restoreState(QByteArray(settings.value("splitter", QByteArray())))
+        self.pages.setCurrentIndex(int(str(settings.value("page", 0, int))))
+        names = {role: str(settings.value(f"{role}_folder", "")) for role in (EXPERIMENT, CLEAN, DEGRADED)}
+        folders = {role: Path(name) for role, name in names.items() if name and Path(name).is_dir()}
+        mode, height, setup = (
+            str(settings.value("mode")),
+            settings.value("height", 0, int),
+            self.session.setup,
+        )
+        setup = replace(
+            setup,
+            mode=mode if mode in ROLES else EXPERIMENT,
+            experiment=folders.get(EXPERIMENT),
+            clean=folders.get(CLEAN),
+            degraded=folders.get(DEGRADED),
+            size=next((size for size in SIZES if size[0] == height), setup.size),
+            colour=bool(settings.value("colour", True, bool)),
+            different_people=bool(settings.value("different_people", False, bool)),
+        )
+        with suppress(BayesLensError):
+            setup = replace(setup, steps=tuple(parse_degradation(str(settings.value("degradation", "")))))
+        self.session.setup = setup
+
+    def _lay_out(self) -> None:
+        export = QToolButton(
+            text="Export", toolTip="Save faces, the contact sheet, the scores or the restorer"
+        )
+        export.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        export.setMenu(QMenu(export))
+        export.menu().addActions(list(self.export_actions.values()))
+        bar = QWidget()
+        row = QHBoxLayout(bar)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(labelled("Use ★", self.method, "The restorer that is exported and saved"))
+        row.addWidget(self.choice, 1)
+        row.addWidget(action_button(self.show_sheet))
+        row.addWidget(export)
+        self._views = QStackedWidget()
+        for view in (self.board, self.sheet, self.hint):
+            self._views.addWidget(view)
+        self.pages = QTabWidget()
+        self.pages.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        for title, page in (("Tuning", self.tuning), ("Evidence", self.evidence), ("Camera", self.camera)):
+            self.pages.addTab(scrolling(page), title)
+        self.caveat = ElidedLabel(CAVEAT)
+        left = scrolling(self.setup)
+        left.setMinimumWidth(self.fontMetrics().horizontalAdvance(self.setup.mode.itemText(1)) + 52)
+        self.pages.setMinimumWidth(250)
+        centre = column(bar, self._views, self.caveat)
+        self._splitter = QSplitter(childrenCollapsible=False)
+        for widget in (left, centre, self.pages):
+            self._splitter.addWidget(widget)
+        self._splitter.setStretchFactor(1, 1)
+        self._splitter.setSizes([250, 730, 280])
+        self.body.addWidget(self._splitter, 1)
+        self.body.addWidget(self.filmstrip)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+
+    def _add_actions(self) -> None:
+        add, exports = partial(self.add_action, "File"), self.exports
+        self.load = add("&Load a restorer…", self._ask_restorer, "Ctrl+L")
+        self.export_actions = {
+            "restorer": add("&Save the restorer…", exports.restorer, "Ctrl+S"),
+            "face": add("&Export this face…", exports.face, "Ctrl+E"),
+            "faces": add("Export &all faces…", exports.every_face, "Ctrl+Shift+E"),
+            "sheet": add("Export the &contact sheet…", exports.sheet),
+            "scores": add("Export sco&res…", exports.scores, tip="PSNR and SSIM of every test face, as CSV"),
+        }
+        add = partial(self.add_action, "View")
+        self.show_sheet = add("&Contact sheet", lambda _: self._refresh(), "C", checkable=True)
+        add("&Fit to window", self._fit_views, ["0", "Ctrl+0"])
+        add = partial(self.add_action, "Restore")
+        add("&Next face", lambda: self.filmstrip.step(1), ["Right", "PgDown"])
+        add("&Previous face", lambda: self.filmstrip.step(-1), ["Left", "PgUp"])
+        self.find_eyes = add("Find the &eyes again", lambda: self.gallery.set_eyes(None), "E")
+        add("Forget the first &click", self.board.photo.forget_click, "Esc")
+        self.add_separator("Restore")
+        self.use_marked = [
+            add(f"Use the Landmarks folder {words}", partial(self._use_landmark_folder, mode, role))
+            for mode, role, words in (
+                (EXPERIMENT, EXPERIMENT, "for an e&xperiment"),
+                (REAL, CLEAN, "as the c&lean faces"),
+                (REAL, DEGRADED, "as the &degraded faces"),
+            )
+        ]
+        add(
+            "&Refit",
+            self.session.refit,
+            "F5",
+            tip="Read the folders again, or finish work that was cancelled",
+        )
+
+    def _connect(self) -> None:
+        self.gallery.entries_changed.connect(self._list_faces)
+        self.gallery.updated.connect(self._refresh)
+        self.exports.runner.busy_changed.connect(self._refresh)
+        self.filmstrip.chosen.connect(self.gallery.show)
+        self.method.chosen.connect(self.session.choose)
+        self.board.photo.refused.connect(self.complain)
+        self.sheet.picked.connect(self._pick)
+        self.workspace.landmarks_changed.connect(self._landmarks_changed)
+        for box in self.findChildren(QAbstractSpinBox):
+            # Once a number is entered, the arrow keys should go through the faces again.
+            box.editingFinished.connect(lambda box=box: box.hasFocus() and self.setFocus())
+
+    def _list_faces(self) -> None:
+        faces = [entry.face for entry in self.gallery.entries]
+        self.filmstrip.set_items([face.name for face in faces], lambda row: _thumbnail(faces[row]))
+        if faces:
+            self.filmstrip.select(self.gallery.row)
+
+    def _refresh(self) -> None:
+        session, gallery = self.session, self.gallery
+        entry, chosen = gallery.current, session.chosen
+        hint = self._hint()
+        self.hint.setText(hint)
+        wanted = self.sheet if self.show_sheet.isChecked() else self.board
+        self._views.setCurrentWidget(self.hint if hint and not (entry and wanted is self.sheet) else wanted)
+        self.method.setEnabled(not session.loaded)
+        explained = chosen and chosen.verdict and (session.loaded or session.method == "auto")
+        self.choice.setText(f"{TITLES[chosen.method]}. {chosen.reason}" if chosen and explained else "")
+        self.choice.setToolTip(plain_tip(self.choice.text()))
+        settled = not session.fitting
+        possible = {
+            "restorer": chosen,
+            "face": chosen
+            and entry
+            and entry.made_by.get(chosen.method) is session.restorers.get(chosen.method),
+            "faces": chosen and entry,
+            "sheet": settled
+            and gallery.is_final(gallery.page)
+            and any(face.results for face in gallery.page),
+            "scores": settled and gallery.is_final(gallery.scored),
+        }
+        for name, action in self.export_actions.items():
+            action.setEnabled(bool(possible[name]) and not self.exports.runner.busy)
+        self.find_eyes.setEnabled(bool(entry and isinstance(entry.face, Source)))
+        for action in self.use_marked:
+            action.setEnabled(self.workspace.landmark_folder is not None)
+
+    def _hint(self) -> str:
+        """What stands in place of the panes, if anything does."""
+        session, entry = self.session, self.gallery.current
+        if entry:
+            return entry.problem
+        if session.loaded:
+            return "Choose new images to restore, or drop them here."
+        if session.setup.mode == REAL and not all(session.setup.folders.values()):
+            return (
+                "Choose a folder of clean faces, and one of other people taken with the bad camera.\n"
+                "Mark landmarks on at least three people in each; twenty or more do much better."
+            )
+        return "" if session.fitting else "Nothing is fitted. Mend what the message above names, or press F5."
+
+    def _pick(self, row: int) -> None:
+        self.filmstrip.select(row)
+        self.show_sheet.setChecked(False)
+
+    def _fit_views(self) -> None:
+        self.board.link.fit()
+        for view in (self.sheet, self.board.photo.view, self.evidence.pane.view):
+            view.fit()
+
+    def _ask_restorer(self) -> None:
+        if paths := dialogs.choose_files(self, "Load a restorer", f"BayesLens restorers (*{SUFFIX})"):
+            self.session.load(paths[0])
+
+    def _use_landmark_folder(self, mode: str, role: str) -> None:
+        self.session.change(mode=mode, **{role: self.workspace.landmark_folder})
+
+    def _landmarks_changed(self, folder: Path | None) -> None:
+        """Refit, though not behind the Landmarks tab, where every click would start it again."""
+        used = [path.resolve() for path in self.session.setup.folders.values() if path]
+        if not self.session.loaded and (folder is None or folder.resolve() in used):
+            self._edited = not self.isVisible()
+            if not self._edited:
+                self.session.refit()
+
+
+def _thumbnail(face: Case | Source) -> np.ndarray:
+    return (
+        quantise(face.image, np.uint8)
+        if isinstance(face, Case)
+        else read_thumbnail(face.path, THUMBNAIL_SIZE)
+    )
