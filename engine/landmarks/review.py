@@ -158,11 +158,22 @@ def _surprises(shapes: np.ndarray, model: ShapeModel, points: np.ndarray) -> np.
 
 
 def _standardised(offsets: np.ndarray, known: np.ndarray) -> np.ndarray:
-    sizes = np.abs(stacked(offsets))
-    usual = np.ma.median(np.ma.array(sizes, mask=~np.tile(known, 2)), axis=0).filled(0)
-    # The median of a few faces is unsteady, so it leans on that of all points.
-    usual = (len(offsets) * usual + 10 * usual.mean()) / (len(offsets) + 10)
-    return np.abs(unstacked(sizes / (1.8 * usual + _CLICK_ERROR))) * known
+    """Offsets in terms of how far each point usually strays in that direction: along an outline, it is far."""
+    offsets = np.where(known, offsets, 0)
+    sizes = np.sort(np.where(known, np.abs(offsets), np.inf), axis=0)
+    counts, points = known.sum(axis=0), np.arange(known.shape[1])
+    median, high = (np.nan_to_num(sizes[(share * counts).astype(int), points], posinf=0) for share in (0.5, 0.93))
+    # Mistakes must not pass for the usual.
+    tamed = as_pairs(offsets * np.minimum(1, np.minimum(high, 3.5 * median) / (np.abs(offsets) + 1e-12)))
+    scatter = np.einsum("nki,nkj->kij", tamed, tamed)
+    # What a few faces show of one point is unsteady, so it leans on all points.
+    scatter = (scatter + 4 * scatter.sum(axis=0) / counts.sum()) / (counts + 4)[:, None, None]
+    scatter += (0.025 * np.trace(scatter, axis1=1, axis2=2)[:, None, None] + _CLICK_ERROR**2) * np.eye(2)
+    pairs = as_pairs(offsets)
+    scores = 0.8 * np.sqrt(np.einsum("nki,kij,nkj->nk", pairs, np.linalg.inv(scatter), pairs))
+    # A face that is unusual all over, as in a turned head, is allowed more at each point.
+    overall = np.quantile(scores, 0.75, axis=1, keepdims=True)
+    return scores / np.sqrt(np.clip(overall / (np.median(overall) + 1e-9), 1, 3))
 
 
 def _explain(

@@ -1,6 +1,7 @@
 """A Gaussian model of a face's shape, in eye units, that is sound from one face upwards."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -13,7 +14,7 @@ _TWIN_DISTANCE = 0.2
 _MAX_MATCHED = 1000
 _MAX_ANCHORS = 200
 # What a suggestion gets wrong is more local than how faces differ, and no click is exact.
-_PULL_REACH, _PULL_NOISE = 0.4, 0.1
+_PULL_REACH, _PULL_NOISE = (0.15, 0.6), 0.15
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class ShapeModel:
         result = points.copy()
         if len(usable):
             anchors = fixed[usable]
-            links = self.covariance(np.arange(len(points)), anchors, _PULL_REACH)
+            links = self.covariance(np.arange(len(points)), anchors, self._pull_reach)
             among = links[np.r_[anchors, anchors + len(points)]]
             among = among + np.diag(_PULL_NOISE * np.diag(among) + 1e-9)
             result = frame.to_pixels(
@@ -77,6 +78,13 @@ class ShapeModel:
             )
         result[fixed] = targets
         return result
+
+    @cached_property
+    def _pull_reach(self) -> float:
+        """About two neighbours' distance, so that a correction carries in sparse schemes and in dense."""
+        known = self.mean[~np.isnan(self.mean)]
+        gaps = np.sort(np.abs(known[:: len(known) // _MAX_ANCHORS + 1, None] - known), axis=1)[:, :2].max(axis=1)
+        return float(np.clip(1.8 * np.median(gaps), *_PULL_REACH))
 
     def anchors(self) -> np.ndarray:
         """The points to look for in an image: all, or a well-spread choice with their twins if they are many."""
