@@ -8,13 +8,13 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeVar
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 from bayeslens.engine.errors import require_integer
 
@@ -95,11 +95,20 @@ def stage(start: float, end: float, text: str = "", *, keep_text: bool = False) 
     """
     outer = _scope.get()
     inner = outer and _Scope(
-        outer.job, outer.start + outer.width * start, outer.width * (end - start), outer.label(text), keep_text or outer.keep_text
+        outer.job,
+        outer.start + outer.width * start,
+        outer.width * (end - start),
+        outer.label(text),
+        keep_text or outer.keep_text,
     )
     with _setting(_scope, inner):
         report(0.0)
         yield
+
+
+def silent() -> AbstractContextManager[None]:
+    """A stage that takes no part of the progress bar."""
+    return stage(0, 0)
 
 
 def in_stages(items: Sequence[T], text: str = "") -> Iterator[tuple[T, Any]]:
@@ -138,16 +147,16 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
             for index in indices:
                 if failed.is_set():
                     return
-                with stage(0, 0), _setting(_threads, 1):
+                with silent(), _setting(_threads, 1):
                     results[index] = function(pending[index])
                 report(next(finished) / len(pending))
         except BaseException:
             failed.set()
             raise
 
-    if len(pending) == 1:
-        return [function(pending[0])]
     with single_blas_thread():
+        if len(pending) == 1:
+            return [function(pending[0])]
         helpers = [_pool().submit(copy_context().run, work) for _ in range(helper_count)]
         try:
             work()
@@ -190,6 +199,7 @@ class _BlasLimit:
 
                 self._controller = ThreadpoolController()
             if self._holders == 0:
+                _let_any_thread_set_limits()
                 self._limit = self._controller.limit(limits=1, user_api="blas")
             self._holders += 1
         try:
@@ -198,7 +208,15 @@ class _BlasLimit:
             with self._lock:
                 self._holders -= 1
                 if self._holders == 0:
+                    _let_any_thread_set_limits()
                     self._limit.restore_original_limits()
+                    _let_any_thread_set_limits()
+
+
+def _let_any_thread_set_limits() -> None:
+    """From version 3.8, threadpoolctl ignores all threads but the first that set a limit."""
+    if hasattr(OpenBLASController, "clear_controlling_thread"):
+        OpenBLASController.clear_controlling_thread(force=True)
 
 
 single_blas_thread = _BlasLimit()

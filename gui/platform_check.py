@@ -42,10 +42,8 @@ def explain_platform_failure() -> Iterator[None]:
 
 
 def _diagnose(messages: str) -> str:
-    if (
-        sys.platform != "linux"
-        or ("Could not find the Qt platform plugin" in messages
-        and "QT_QPA_PLATFORM" in os.environ)
+    if sys.platform != "linux" or (
+        "Could not find the Qt platform plugin" in messages and "QT_QPA_PLATFORM" in os.environ
     ):
         return "Qt cannot open a window; unset QT_QPA_PLATFORM if it is set, or install BayesLens again."
     display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")

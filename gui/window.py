@@ -4,7 +4,7 @@ import importlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
+from PySide6.QtCore import QByteArray, QMargins, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QTabWidget, QVBoxLayout, QWidget
 
@@ -21,6 +21,7 @@ TAB_TIPS = {
     "Experiments": "Reproduce the claims of the two papers",
 }
 _TITLES = list(TAB_TIPS)
+_PREFERRED_SIZE = QSize(1440, 900)
 
 
 class MainWindow(QMainWindow):
@@ -45,7 +46,10 @@ class MainWindow(QMainWindow):
             self._page_layouts[name].setContentsMargins(0, 0, 0, 0)
             self.pages.setTabToolTip(self.pages.addTab(page, name), tip)
         self.setCentralWidget(self.pages)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        room = self.screen().availableSize().shrunkBy(QMargins(20, 40, 20, 20))
+        self.resize(room.boundedTo(_PREFERRED_SIZE))
+        if self.size() != _PREFERRED_SIZE and not settings.contains("geometry"):
+            self.setWindowState(Qt.WindowState.WindowMaximized)
         self.restoreGeometry(QByteArray(settings.value("geometry", QByteArray())))
         self.open_in(title, paths)
         self.pages.currentChanged.connect(lambda index: self.open_in(_TITLES[index]))

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bayeslens.engine.denoising.baselines import BaselinePlan
-from bayeslens.engine.denoising.noise import estimate_noise
+from bayeslens.engine.denoising.groups import plan_nonlocal
+from bayeslens.engine.denoising.noise import NoiseModel, estimate_noise_model
 from bayeslens.engine.denoising.patch_plan import NoisyImage, PatchPlan, fit_priors
 from bayeslens.engine.denoising.settings import BASELINES, Settings
 from bayeslens.engine.denoising.tiles import Plan, UnchangedPlan, float_type, render_tiles
@@ -33,7 +34,7 @@ class Denoised:
 
 def denoise(
     image: ArrayLike,
-    sigma: float | None = None,
+    sigma: float | NoiseModel | None = None,
     *,
     method: str = "nonlocal",
     stride: int = 1,
@@ -61,45 +62,47 @@ def denoise(
     brings its own patch size and dictionary.
     """
     pixels = check_image(image)
-    priors = _check_priors(prior, 3 if split_alpha(pixels)[0].ndim == 3 else 1)
+    colour, alpha = split_alpha(pixels)
+    priors = _check_priors(prior, 3 if colour.ndim == 3 else 1)
     if priors:
         patch_size = math.isqrt(len(priors[0]))
     settings = Settings(method, effort, strength, stride, patch_size, dictionary, fit, threshold, runs, seed)
-    return denoise_with(pixels, sigma, settings, priors)
-
-
-def denoise_with(
-    pixels: np.ndarray, sigma: float | None, settings: Settings, priors: Sequence[SparsePrior] = ()
-) -> Denoised:
-    colour, alpha = split_alpha(pixels)
-    if sigma is None:
-        sigma = estimate_noise(colour)
-    require_number("σ", sigma, 0)
+    noise = noise_model(colour, sigma)
     with stage(0, 0.2):
-        plan = plan_denoising(colour, float(sigma), settings, priors)
+        plan = plan_denoising(colour, noise, settings, priors)
     result = np.empty(pixels.shape, float_type(pixels))
     with stage(0.2, 1, "Denoising"):
         render_tiles(plan, plan.tiles, split_alpha(result)[0])
     if alpha is not None:
         result[..., -1] = alpha
     used = tuple(getattr(plan, "priors", ()))
-    return Denoised(result, float(sigma), used[0] if len(used) == 1 else used or None)
+    return Denoised(result, noise.sigma, used[0] if len(used) == 1 else used or None)
+
+
+def noise_model(colour: np.ndarray, sigma: float | NoiseModel | None) -> NoiseModel:
+    """White noise of level `sigma` or, without one, what the image shows."""
+    if isinstance(sigma, NoiseModel):
+        return sigma
+    if sigma is None:
+        return estimate_noise_model(colour)
+    require_number("σ", sigma, 0)
+    return NoiseModel.white(float(sigma))
 
 
 def plan_denoising(
-    colour: np.ndarray, sigma: float, settings: Settings, priors: Sequence[SparsePrior] = ()
-) -> Plan:
-    """Do the work that concerns the whole image, which has no alpha."""
-    if sigma * settings.strength == 0:
+    colour: np.ndarray, noise: NoiseModel, settings: Settings, priors: Sequence[SparsePrior] = (), *,
+    start: Sequence[SparsePrior] = (),
+) -> Plan:  # fmt: skip
+    """Do the work that concerns the whole image, which has no alpha. `start` is for `fit_priors`."""
+    sigma = noise.sigma * settings.strength
+    if sigma == 0:
         return UnchangedPlan(colour)
-    image = NoisyImage(colour, sigma * settings.strength)
+    if settings.method == "nonlocal":
+        return plan_nonlocal(colour, noise.scaled(settings.strength), settings.effort, priors)
+    image = NoisyImage(colour, sigma)
     if settings.method in BASELINES:
         return BaselinePlan(image, settings.method)
-    return PatchPlan(
-        image,
-        replace(settings, method="mmse") if settings.method == "nonlocal" else settings,
-        priors or fit_priors(image, settings),
-    )
+    return PatchPlan(image, settings, priors or fit_priors(image, settings, start))
 
 
 def _check_priors(prior: Priors | None, channels: int) -> list[SparsePrior]:

@@ -35,7 +35,8 @@ def _denoise(planes: np.ndarray, method: str) -> np.ndarray:
     if method == "tv":
         return restoration.denoise_tv_chambolle(planes, weight=0.8, channel_axis=0)
     if method == "nl-means":
-        result = restoration.denoise_nl_means(planes, 5, 6, h=0.6, sigma=1.0, channel_axis=0)
+        pixels, channel_axis = (planes[0], None) if len(planes) == 1 else (planes, 0)
+        result = restoration.denoise_nl_means(pixels, 5, 6, h=0.6, sigma=1.0, channel_axis=channel_axis)
         return result.reshape(planes.shape)
     with np.errstate(invalid="ignore", divide="ignore"):  # In flat areas it divides 0 by 0.
         kept = np.array(

@@ -1,6 +1,5 @@
 """Everything that decides a denoised image, apart from the image and its noise."""
 
-import json
 from dataclasses import asdict, dataclass
 
 from bayeslens.engine.errors import require_choice, require_integer, require_number
@@ -54,7 +53,3 @@ class Settings:
             names += ["stride", "patch_size", "dictionary", "fit"]
             names += ["threshold"] * (self.fit != "em") + ["runs", "seed"] * (self.method == "random-omp")
         return {name: value for name, value in asdict(self).items() if name in names}
-
-    def record(self, **facts: object) -> str:
-        """The JSON that an exported image carries."""
-        return json.dumps({"program": "BayesLens", "version": 1, **self.in_use(), **facts})

@@ -67,7 +67,9 @@ def quantise(image: np.ndarray, dtype: DTypeLike) -> np.ndarray:
 
 def opacity(alpha: np.ndarray) -> np.ndarray:
     """Alpha as float32 from 0 to 1."""
-    return alpha.astype(np.float32) / (white_level(alpha) if alpha.dtype.kind in "bf" else np.iinfo(alpha.dtype).max)
+    return alpha.astype(np.float32) / (
+        white_level(alpha) if alpha.dtype.kind in "bf" else np.iinfo(alpha.dtype).max
+    )
 
 
 def to_display(image: np.ndarray, levels: tuple[float, float] | None = None) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.jobs import parallel_map, report, stage
+from bayeslens.engine.jobs import parallel_map, report, silent
 
 _LEARNING_ROUNDS = 20
 _LEARNING_THRESHOLD = 3.0
@@ -53,7 +53,7 @@ def learn_dictionary(patches: np.ndarray, sigma: float) -> np.ndarray:
 
     for done in range(_LEARNING_ROUNDS):
         report(done / _LEARNING_ROUNDS)
-        with stage(0, 0):
+        with silent():
             # Adding the last turn keeps atoms that nothing uses where they are.
             left, _, right = np.linalg.svd(sum(parallel_map(correlate, chunks)) + turn)
         turn = left @ right

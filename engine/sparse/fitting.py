@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayeslens.engine.errors import BayesLensError, require_choice, require_integer, require_number
-from bayeslens.engine.jobs import parallel_map, report, stage
+from bayeslens.engine.jobs import parallel_map, report, silent
 from bayeslens.engine.kernels import kernel
 from bayeslens.engine.simd import DOUBLE_LANES
 from bayeslens.engine.sparse import FITS
@@ -75,7 +75,7 @@ def em_steps(
 
     while True:
         model = NoisyModel(prior, 1.0)
-        with stage(0, 0):
+        with silent():
             totals = np.sum(parallel_map(expect, batches), axis=0)
         counts = _Counts(totals[0, :-1], totals[1, :-1], totals[2])
         prior = _maximise(counts, prior.atom_probability)

@@ -58,7 +58,7 @@ def infer(log_q: np.ndarray, log_w: np.ndarray) -> tuple[np.ndarray, np.ndarray,
 
 
 @kernel
-def _exp(x: Row) -> Row:
+def exp_of_negative(x: Row) -> Row:
     """e^x for x ≤ 0, to 14 digits, and no less than e^−660."""
     x = maximum(x, -660.0)
     shifted = x * (1 / _LOG_2) + (1.5 * 2**52 + 1023)  # Leaves the biased power of two in the low bits.
@@ -101,7 +101,7 @@ def _passes(
         product, excess = zero + 1, zero
         for i in range(4 * blocks):
             x = load(address(log_q) + (i * count + first)) if i < atoms else zero - math.inf
-            small = _exp(minimum(x, 0 - x))
+            small = exp_of_negative(minimum(x, 0 - x))
             large = 1 / (1 + small)
             store(where_less(x, 0, large, small * large), odds + 2 * i * W)
             store(where_less(x, 0, small * large, large), odds + (2 * i + 1) * W)

@@ -3,29 +3,36 @@
 import itertools
 import math
 from fractions import Fraction
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.jobs import report
+from bayeslens.engine.jobs import checkpoint, parallel_map, silent
+from bayeslens.engine.kernels import kernel
+from bayeslens.engine.simd import DOUBLE_LANES, address, load, store
 from bayeslens.engine.sparse.estimators import check_coefficients
-from bayeslens.engine.sparse.model import NoisyModel
+from bayeslens.engine.sparse.forward_backward import exp_of_negative
+from bayeslens.engine.sparse.model import NoisyModel, to_batch
 from bayeslens.engine.sparse.prior import SparsePrior
 
-#: Supports times signals; this many take about a minute.
-MAX_EXHAUSTIVE_TERMS = 5 * 10**9
-MAX_EXHAUSTIVE_SUPPORTS = 2 * 10**7
-_CHUNK_TERMS = 1 << 19
+#: Supports times signals; this many take a few minutes.
+MAX_EXHAUSTIVE_VISITS = 2 * 10**11
+MAX_EXHAUSTIVE_SUPPORTS = 10**7
+_CHUNK = 50_000
+_SIGNALS_AT_ONCE = 128
+_CERTAIN = 0.999
 
 
 def check_exhaustive(prior: SparsePrior, signals: int) -> None:
     """Refuse a search that would take hours."""
     supports = sum(math.comb(len(prior), int(size)) for size in np.flatnonzero(prior.size_probability))
-    if supports > MAX_EXHAUSTIVE_SUPPORTS or supports * signals > MAX_EXHAUSTIVE_TERMS:
+    if supports > MAX_EXHAUSTIVE_SUPPORTS or supports * signals > MAX_EXHAUSTIVE_VISITS:
         raise BayesLensError(
-            f"Exhaustive search would visit {supports:,} supports for each of {signals:,} signals, and the limit is "
-            f"{MAX_EXHAUSTIVE_SUPPORTS:,} supports and {MAX_EXHAUSTIVE_TERMS:,} visits; use fewer atoms in the support."
+            f"Exhaustive search would visit {supports:,} supports for each of {signals:,} noisy signals, past the "
+            f"limit of {MAX_EXHAUSTIVE_SUPPORTS:,} supports or {MAX_EXHAUSTIVE_VISITS:,} visits in all; "
+            "use a smaller support, or leave the search out."
         )
 
 
@@ -33,24 +40,49 @@ def exhaustive_mmse(coefficients: ArrayLike, prior: SparsePrior, sigma: ArrayLik
     """The MMSE estimate as the weighted sum of the oracles of every support."""
     model, rows = NoisyModel(prior, sigma), check_coefficients(coefficients, len(prior))
     check_exhaustive(prior, len(rows))
-    log_q = np.maximum(model.log_odds(np.ascontiguousarray(rows.T))[0].T, -1e12)
-    sizes = [int(size) for size in np.flatnonzero(prior.size_probability)]
-    best_sums = np.cumsum(np.pad(-np.sort(-log_q), ((0, 0), (1, 0))), axis=1)
-    top = (best_sums[:, sizes] + prior.log_size_weight[sizes]).max(axis=1, keepdims=True)
-    held, total = np.zeros_like(rows), np.zeros_like(top)
-    visited, everything = 0, sum(math.comb(len(prior), size) for size in sizes)
-    for size in sizes:
-        supports = itertools.combinations(range(len(prior)), size)
-        while chunk := list(itertools.islice(supports, max(64, _CHUNK_TERMS // max(len(rows), len(prior))))):
-            members = np.zeros((len(chunk), len(prior)))
-            np.put_along_axis(members, np.array(chunk, int), 1, axis=1)
-            weights = log_q @ members.T
-            weights += prior.log_size_weight[size] - top
-            np.exp(np.maximum(weights, -600, out=weights), out=weights)
-            held += weights @ members
-            total += weights.sum(axis=1, keepdims=True)
-            report((visited := visited + len(chunk)) / everything)
-    return held / total * model.shrinkage * rows
+    log_q, log_w = model.log_odds(to_batch(rows))[0], prior.log_size_weight
+    best_sums = np.cumsum(np.pad(-np.sort(-log_q, axis=0), ((1, 0), (0, 0))), axis=0)
+    top = (best_sums[: len(log_w)] + log_w[:, None]).max(axis=0)
+    held = np.zeros(
+        (len(prior) + 1, len(top))
+    )  # The weight of the supports that hold each atom, then of all.
+    for size in np.flatnonzero(prior.size_probability):
+        for supports in _supports(len(prior), int(size)):
+            add = partial(_add_supports, log_q, log_w[size] - top, supports, held)
+            with silent():
+                parallel_map(add, range(0, len(top), _SIGNALS_AT_ONCE))
+    return (held[:-1] / held[-1]).T[: len(rows)] * model.shrinkage * rows
+
+
+@lru_cache(maxsize=5)
+def _supports(atoms: int, size: int) -> list[np.ndarray]:
+    supports, chunks = itertools.combinations(range(atoms), size), []
+    while chunk := list(itertools.islice(supports, _CHUNK)):
+        checkpoint()
+        chunks.append(np.array(chunk, np.uint16))
+    return chunks
+
+
+@kernel
+def _add_supports(
+    log_q: np.ndarray, offset: np.ndarray, supports: np.ndarray, held: np.ndarray, start: int
+) -> None:
+    atoms, count = log_q.shape
+    for first in range(start, min(start + _SIGNALS_AT_ONCE, count), DOUBLE_LANES):
+        odds, sums = address(log_q) + first, address(held) + first
+        total = load(sums + atoms * count)
+        for support in range(len(supports)):
+            log_weight = load(address(offset) + first)
+            for member in range(supports.shape[1]):
+                log_weight += load(odds + supports[support, member] * count)
+            weight = exp_of_negative(log_weight)
+            total += weight
+            for member in range(supports.shape[1]):
+                store(
+                    load(sums + supports[support, member] * count) + weight,
+                    sums + supports[support, member] * count,
+                )
+        store(total, sums + atoms * count)
 
 
 def recursive_inclusion(q: np.ndarray, largest: int, *, guarded: bool) -> np.ndarray:
@@ -99,7 +131,7 @@ def _guarded_recursion(q: np.ndarray, largest: int) -> np.ndarray:
             g = np.minimum(g * k / g.sum(), 1)
             if certain + k > done:
                 steps[done, certain:], done = g, done + 1
-            if g[0] > 1 - 1e-6 and done < largest:
+            if g[0] > _CERTAIN and done < largest:
                 break
         else:
             break

@@ -21,7 +21,9 @@ class ColourBar(QWidget):
         self._strip = to_qimage(colours[None])
         self.update()
 
-    def set_levels(self, low: float, high: float, *, saturated: bool = False, logarithmic: bool = False) -> None:
+    def set_levels(
+        self, low: float, high: float, *, saturated: bool = False, logarithmic: bool = False
+    ) -> None:
         """`saturated` says that some values lie above the bar."""
         middle = (low * high) ** 0.5 if logarithmic else (low + high) / 2
         low_text, middle_text, high_text = (short_number(value) for value in (low, middle, high))

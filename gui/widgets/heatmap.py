@@ -56,4 +56,6 @@ class Heatmap(ImagePane):
             self.caption.clear()
         else:
             place = self._describe(round(position.x()), round(position.y()))
-            self.caption.setText(f"{short_number(math.exp(value) if self._logarithmic else float(value))} at {place}")
+            self.caption.setText(
+                f"{short_number(math.exp(value) if self._logarithmic else float(value))} at {place}"
+            )

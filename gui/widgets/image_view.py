@@ -31,7 +31,7 @@ class ImageView(pg.GraphicsView):
         #: Whether the view follows the whole image, as it does until the user zooms or pans.
         self.fitted = True
         self._cursor: QPointF | None = None
-        self._notice = ""
+        self.notice = ""
         self._extent: QRectF | None = None
         self.box.sigRangeChangedManually.connect(self._moved_by_hand)
         self.scene().sigMouseClicked.connect(self._click)
@@ -65,8 +65,8 @@ class ImageView(pg.GraphicsView):
 
     def set_notice(self, text: str) -> None:
         """A tag in the corner, such as "updating"."""
-        if text != self._notice:
-            self._notice = text
+        if text != self.notice:
+            self.notice = text
             self.viewport().update()
 
     def image_position(self, event: QMouseEvent) -> QPointF:
@@ -99,12 +99,12 @@ class ImageView(pg.GraphicsView):
                     painter.setPen(pen)
                     painter.drawLine(centre.x() - 7, centre.y(), centre.x() + 7, centre.y())
                     painter.drawLine(centre.x(), centre.y() - 7, centre.x(), centre.y() + 7)
-            if self._notice:
+            if self.notice:
                 metrics = painter.fontMetrics()
-                tag = QRectF(4, 4, metrics.horizontalAdvance(self._notice) + 12, metrics.height() + 4)
+                tag = QRectF(4, 4, metrics.horizontalAdvance(self.notice) + 12, metrics.height() + 4)
                 painter.fillRect(tag, QColor(0, 0, 0, 170))
                 painter.setPen(QColor("white"))
-                painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, self._notice)
+                painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, self.notice)
 
     def _follow_palette(self) -> None:
         self.setBackground(self.palette().alternateBase().color())

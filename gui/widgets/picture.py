@@ -83,6 +83,11 @@ class PictureItem(pg.GraphicsObject):
         self.levels, self._drawn = levels, None
         self.update()
 
+    @property
+    def painted(self) -> bool:
+        """Whether the present pixels and levels have reached the screen."""
+        return self._drawn is not None
+
     def value_at(self, x: float, y: float) -> np.ndarray | None:
         """The sample under a point, or None outside the image."""
         row, column = math.floor((y + 0.5) / self._cell), math.floor((x + 0.5) / self._cell)

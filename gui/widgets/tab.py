@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, Signal
+from PySide6.QtCore import QSettings, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QToolButton, QVBoxLayout, QWidget
 
 from bayeslens.gui.widgets.banner import Banner
 from bayeslens.gui.widgets.bridge import JobRunner
@@ -120,3 +120,10 @@ class Tab(QWidget):
 
     def say(self, text: str) -> None:
         self.remarked.emit(text)
+
+
+def action_button(action: QAction) -> QToolButton:
+    """A button that does what a menu's command does, and is enabled when that is."""
+    button = QToolButton(focusPolicy=Qt.FocusPolicy.TabFocus)
+    button.setDefaultAction(action)
+    return button

@@ -1,5 +1,6 @@
 """The light and dark themes, and colours that read well on both."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -9,10 +10,10 @@ SERIES_COLOURS = ("#2f8fd8", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#8a8f9
 _Role = QPalette.ColorRole
 _ROLES = {
     # roles: (light, dark)
-    (_Role.Window,): ("#f2f3f5", "#26282c"),
-    (_Role.Base, _Role.ToolTipBase): ("#ffffff", "#1a1b1e"),
+    (_Role.Window,): ("#f2f3f5", "#2f3237"),
+    (_Role.Base, _Role.ToolTipBase): ("#ffffff", "#17181b"),
     (_Role.AlternateBase,): ("#e6e8eb", "#202225"),
-    (_Role.Button,): ("#f8f9fa", "#35383d"),
+    (_Role.Button,): ("#f8f9fa", "#2e3035"),
     (_Role.WindowText, _Role.Text, _Role.ButtonText, _Role.ToolTipText): ("#1b1d21", "#e6e8eb"),
     (_Role.PlaceholderText,): ("#5f6670", "#a0a6af"),
     (_Role.Mid,): ("#c4c8ce", "#474b52"),
@@ -22,13 +23,18 @@ _ROLES = {
 }
 
 
-def apply_theme(dark: bool) -> None:
+def theme_palette(dark: bool) -> QPalette:
     palette = QPalette(QColor(_ROLES[(_Role.Button,)][dark]), QColor(_ROLES[(_Role.Window,)][dark]))
     for roles, colours in _ROLES.items():
         for role in roles:
             palette.setColor(role, QColor(colours[dark]))
     for role in (_Role.WindowText, _Role.Text, _Role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor("#747982" if dark else "#9aa0a8"))
+    return palette
+
+
+def apply_theme(dark: bool) -> None:
+    QApplication.styleHints().setColorScheme(Qt.ColorScheme.Dark if dark else Qt.ColorScheme.Light)
     if QApplication.style().name() != "fusion":
         QApplication.setStyle("Fusion")
-    QApplication.setPalette(palette)
+    QApplication.setPalette(theme_palette(dark))

@@ -1,6 +1,8 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from threadpoolctl import threadpool_info
 
 from bayeslens.engine.jobs import Cancelled, Job, Lane, checkpoint, parallel_map, report, stage, use_threads
 
@@ -58,3 +60,14 @@ def test_on_a_lane_the_newest_request_wins():
     finished.wait(10)
     lane.close()
     assert ran == ["first was cancelled", "third"]
+
+
+def test_blas_is_held_to_one_thread_whichever_thread_asks():
+    def look(_):
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    parallel_map(look, range(2))
+    before = look(None)
+    with ThreadPoolExecutor(1) as other:
+        assert other.submit(parallel_map, look, range(2)).result() == [{1}, {1}]
+    assert look(None) == before

@@ -2,7 +2,7 @@ import gc
 import threading
 
 import pytest
-from PySide6.QtCore import QCoreApplication, QEvent, QSettings
+from PySide6.QtCore import QCoreApplication, QEvent, QSettings, Qt
 
 from bayeslens.gui.widgets import dialogs
 from bayeslens.gui.window import MainWindow
@@ -26,6 +26,7 @@ def open_window(qtbot, tmp_path_factory):
     def make(title="Denoise", *paths):
         window = MainWindow(QSettings(settings_file, QSettings.Format.IniFormat), paths, title)
         windows.append(window)
+        window.setWindowState(Qt.WindowState.WindowNoState)
         window.resize(1280, 720)
         with qtbot.waitActive(window):
             window.show()

@@ -29,9 +29,13 @@ def assert_same(found, expected):
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
-@pytest.mark.parametrize(("suffix", "mode"), [("jpg", "RGB"), ("png", "P"), ("png", "I;16"), ("tif", "RGB"), ("webp", "RGB")])
+@pytest.mark.parametrize(
+    ("suffix", "mode"), [("jpg", "RGB"), ("png", "P"), ("png", "I;16"), ("tif", "RGB"), ("webp", "RGB")]
+)
 def test_every_orientation_comes_out_upright(tmp_path, orientation, suffix, mode):
-    image = Image.fromarray(noise(0, np.uint16)) if mode == "I;16" else Image.fromarray(noise(3)).convert(mode)
+    image = (
+        Image.fromarray(noise(0, np.uint16)) if mode == "I;16" else Image.fromarray(noise(3)).convert(mode)
+    )
     exif, path = Image.Exif(), tmp_path / f"photo.{suffix}"
     exif[0x0112] = orientation
     image.save(path, exif=exif)
@@ -67,7 +71,9 @@ def test_tiff_round_trips_with_its_profile(tmp_path, dtype, channels):
 
 def test_unusual_tiffs(tmp_path):
     path, colour, grey = tmp_path / "a.tif", noise(3, np.uint16), noise()
-    tifffile.imwrite(path, np.moveaxis(colour, 2, 0), photometric="rgb", planarconfig="separate", byteorder=">")
+    tifffile.imwrite(
+        path, np.moveaxis(colour, 2, 0), photometric="rgb", planarconfig="separate", byteorder=">"
+    )
     assert_same(read_image(path), colour)
     tifffile.imwrite(path, grey, photometric="miniswhite", compression="lzw")
     assert_same(read_image(path), 255 - grey)
@@ -93,7 +99,9 @@ def test_unusual_tiffs(tmp_path):
 )
 def test_each_mode_gives_the_colours_that_a_viewer_shows(tmp_path, suffix, mode, shown_as):
     path = tmp_path / f"a.{suffix}"
-    source = Image.frombytes("CMYK", (10, 6), noise(4).tobytes()) if mode == "CMYK" else Image.fromarray(noise(4))
+    source = (
+        Image.frombytes("CMYK", (10, 6), noise(4).tobytes()) if mode == "CMYK" else Image.fromarray(noise(4))
+    )
     (source.convert("RGB") if mode == "P" else source).convert(mode).save(path)
     with Image.open(path) as stored:
         assert_same(read_image(path), np.asarray(stored.convert(shown_as)))
@@ -140,7 +148,11 @@ def test_floats_are_rounded_and_clipped_not_wrapped(tmp_path, values, options, s
 
 @pytest.mark.parametrize(
     ("name", "pixels", "words"),
-    [("a.jpg", noise(0, np.uint16), "16 bits"), ("a.jpg", noise(4), "transparency"), ("a.doc", noise(), "must end in")],
+    [
+        ("a.jpg", noise(0, np.uint16), "16 bits"),
+        ("a.jpg", noise(4), "transparency"),
+        ("a.doc", noise(), "must end in"),
+    ],
 )
 def test_a_format_that_would_lose_something_is_refused_and_the_old_file_stays(tmp_path, name, pixels, words):
     (tmp_path / name).write_text("old")

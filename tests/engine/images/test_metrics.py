@@ -11,9 +11,13 @@ from bayeslens.engine import psnr, ssim
 def test_scores_in_strips_equal_scikit_images_on_the_whole(clean, rng):
     noisy = clean + 20 * rng.normal(size=clean.shape)
     channel_axis = 2 if clean.ndim == 3 else None
-    expected = metrics.structural_similarity(clean.astype(float), noisy, data_range=255, channel_axis=channel_axis)
+    expected = metrics.structural_similarity(
+        clean.astype(float), noisy, data_range=255, channel_axis=channel_axis
+    )
     assert ssim(clean, noisy) == pytest.approx(expected, abs=1e-5)
-    assert psnr(clean, noisy) == pytest.approx(metrics.peak_signal_noise_ratio(clean.astype(float), noisy, data_range=255))
+    assert psnr(clean, noisy) == pytest.approx(
+        metrics.peak_signal_noise_ratio(clean.astype(float), noisy, data_range=255)
+    )
 
 
 def test_tiny_and_equal_images():

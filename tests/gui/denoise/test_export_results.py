@@ -1,0 +1,73 @@
+import csv
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import Qt
+
+from bayeslens.engine import read_image
+from bayeslens.engine.images import quantise, to_display
+
+CONTROL = Qt.KeyboardModifier.ControlModifier
+
+
+def command(tab, words):
+    (action,) = [action for action in tab.menus["File"] if words in action.iconText()]
+    assert action.isEnabled()
+    action.trigger()
+
+
+def test_a_result_has_the_pixels_shown_and_its_settings(tab, qtbot, settle, answer_dialogs, tmp_path):
+    answer_dialogs(path := tmp_path / "result.png")
+    qtbot.mouseClick(tab.viewer.panes[4].export, Qt.MouseButton.LeftButton)
+    settle(tab)
+    picture = tab.viewer.panes[4].view.picture
+    assert np.array_equal(read_image(path), to_display(picture.pixels, picture.levels))
+    with Image.open(path) as stored:
+        record = json.loads(stored.info["Description"])
+    assert (
+        record.items() >= {"version": 1, "method": "random-omp", "sigma": 25, "stride": 8, "runs": 20}.items()
+    )
+    assert str(tmp_path) not in json.dumps(record)
+
+
+def test_the_comparison_holds_every_pane_pixel_for_pixel(tab, press, answer_dialogs, tmp_path):
+    answer_dialogs(path := tmp_path / "figure.png")
+    press(tab, Qt.Key.Key_E, CONTROL | Qt.KeyboardModifier.ShiftModifier)
+    sheet = read_image(path)[..., 0]
+    gap = (sheet.shape[1] - 5 * 512) // 6
+    for index, pane in enumerate(tab.viewer.panes):
+        left = gap + index * (512 + gap)
+        assert np.array_equal(
+            sheet[gap : gap + 384 : 4, left : left + 512 : 4], quantise(pane.view.picture.pixels, np.uint8)
+        )
+
+
+def test_the_scores_are_those_in_the_captions(tab, settle, answer_dialogs, tmp_path):
+    answer_dialogs(path := tmp_path / "scores.csv")
+    command(tab, "scores")
+    settle(tab)
+    rows = list(csv.DictReader(path.read_text().splitlines()))
+    assert [row["method"] for row in rows] == ["noisy", "map", "mmse", "random-omp"]
+    for row, pane in zip(rows, tab.viewer.panes[1:], strict=True):
+        assert float(pane.caption.text().split()[0]) == pytest.approx(float(row["psnr"]), abs=0.006)
+
+
+def test_a_whole_folder_is_denoised_and_nothing_is_replaced(tab, settle, answer_dialogs, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    (out / "2 <b>x.png").write_text("mine")
+    answer_dialogs(out)
+    command(tab, "Denoise all")
+    settle(tab)
+    assert np.array_equal(
+        read_image(out / "1 grey.png"), quantise(tab.session.shots["mmse"].pixels, np.uint8)
+    )
+    assert (out / "2 <b>x.png").read_text() == "mine"
+    assert "Wrote 1 of 3" in tab.banner.text()
+
+
+def test_a_failed_export_says_why(tab, press, answer_dialogs, tmp_path):
+    answer_dialogs(tmp_path / "absent" / "result.png")
+    press(tab, Qt.Key.Key_E, CONTROL)
+    assert tab.banner.text().startswith("Cannot write")

@@ -1,0 +1,90 @@
+"""The real program, in a process of its own."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+START = """
+import sys
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+from bayeslens.gui.app import main
+application = QApplication([])
+def window():
+    return next(widget for widget in application.topLevelWidgets() if hasattr(widget, "current_tab"))
+"""
+
+
+@pytest.fixture
+def run_program(tmp_path):
+    def run(script, **changes):
+        places = dict.fromkeys(("HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME"), str(tmp_path))
+        environment = {
+            name: value for name, value in (os.environ | places | changes).items() if value is not None
+        }
+        return subprocess.run(
+            [sys.executable, "-c", script], env=environment, capture_output=True, text=True, timeout=300
+        )
+
+    return run
+
+
+@pytest.mark.parametrize("tab", ["denoise", "landmarks", "restore", "experiments"])
+def test_closing_in_mid_job_exits_cleanly(run_program, tab):
+    result = run_program(
+        f"{START}QTimer.singleShot(400, lambda: window().close())\nsys.exit(main(['--tab', '{tab}']))"
+    )
+    assert result.returncode == 0
+    assert "Traceback" not in result.stderr
+
+
+def test_an_unexpected_error_is_shown_and_logged_and_the_program_carries_on(run_program, tmp_path):
+    script = f"""{START}
+def fail():
+    tab = window().current_tab
+    runner = tab.add_runner("faulty")
+    runner.busy_changed.connect(lambda busy: busy or QTimer.singleShot(50, finish))
+    runner.submit(lambda: 1 / 0)
+def finish():
+    print(window().current_tab.banner.text())
+    window().close()
+QTimer.singleShot(0, fail)
+sys.exit(main(["--tab", "landmarks"]))"""
+    result = run_program(script)
+    assert result.returncode == 0
+    assert "ZeroDivisionError" in result.stdout
+    (log,) = tmp_path.rglob("bayeslens.log")
+    assert str(log) in result.stdout
+    assert "Traceback" in log.read_text()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display")
+def test_without_a_display_one_sentence_says_what_to_do(run_program):
+    result = run_program(
+        "from bayeslens.gui.app import main; main([])",
+        QT_QPA_PLATFORM=None,
+        DISPLAY=None,
+        WAYLAND_DISPLAY=None,
+    )
+    assert result.returncode == 1
+    (line,) = result.stderr.splitlines()
+    assert "no display" in line
+
+
+def test_without_qts_libraries_one_sentence_says_what_to_do(run_program):
+    script = """
+import sys
+class NoLibrary:
+    def find_spec(self, name, *_):
+        if name == "PySide6.QtGui":
+            raise ImportError("libEGL.so.1: cannot open shared object file")
+sys.meta_path.insert(0, NoLibrary())
+from bayeslens.gui.app import main
+sys.exit(main([]))"""
+    result = run_program(script)
+    assert result.returncode == 1
+    (line,) = result.stderr.splitlines()
+    assert "libEGL" in line
+    assert "install" in line
