@@ -43,8 +43,8 @@ def find_groups(
 
 @lru_cache(64)
 def _tables(height: int, width: int, window: int, stride: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    # The plane is nearly free of noise, so the black squares of a chequerboard match as well as all pixels.
-    samples = np.array([y * stride + x for y in range(height) for x in range(y % 2, width, 2)])
+    # The plane is nearly free of noise, so every third pixel matches as well as all do.
+    samples = np.array([y * stride + x for y in range(height) for x in range(-y % 3, width, 3)])
     blocks = np.array([y * stride + x for y in range(0, window, LANES) for x in range(0, window, LANES)])
     penalties = _REMOTENESS * len(samples) * np.arange(-window, window + 1, dtype=np.float32) ** 2
     return samples, blocks, penalties

@@ -1,5 +1,6 @@
 """The passes over one region whose noise is white, spread over the cores in fixed strips."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,8 +12,6 @@ from bayeslens.engine.jobs import checkpoint, in_stages, parallel_map, stage
 from bayeslens.engine.kernels import kernel
 from bayeslens.engine.simd import LANES, address, aligned_zeros, load, repeat, store
 
-# Patches are matched on estimate + this share of (noisy − estimate).
-_MATCHING_FEEDBACK = 0.15
 _BAND = 128
 
 
@@ -26,75 +25,77 @@ def grid(last: int, step: int, phase: int) -> np.ndarray:
     return np.array([0, *range((phase - 1) % step + 1, last, step), last])
 
 
-def refine(
-    noisy: np.ndarray, pilot: np.ndarray, variance: np.ndarray | float, recipe: Sequence[Pass],
+def removed_noise(
+    noisy: np.ndarray, residual: np.ndarray, variance: np.ndarray | float, recipe: Sequence[Pass],
     origin: tuple[int, int] = (0, 0),
 ) -> np.ndarray:  # fmt: skip
-    """Improve `pilot`, an estimate of the planes `noisy` (C×H×W, float32, in units of σ). The first is matched.
+    """What the passes take from the planes `noisy` (C×H×W, float32, in units of σ), after a pilot took `residual`.
 
     `variance` (H×W) is the noise's in the patch at each corner. `origin` is the region's place in the image, so
     that overlapping regions choose the same reference patches.
     """
-    region = _Region(noisy, pilot, variance)
-    region.advance(recipe[0], recipe[0].feedback, relaxation=0.0)
+    region = Region(noisy, residual, variance, origin)
     for index, step in in_stages(range(len(recipe))):
         with step:
-            # Each pass has its references elsewhere.
-            region.shrink(recipe[index], (5 * index // 2 - origin[0], (5 * index + 1) // 2 - origin[1]))
-            following = recipe[min(index + 1, len(recipe) - 1)]
-            region.advance(recipe[index], following.feedback, recipe[index].relaxation)
-    return region.estimate[:, :, : region.width]
+            region.run(recipe[index], index)
+    return region.residual[:, :, : region.width]
 
 
-class _Region:
-    def __init__(self, noisy: np.ndarray, pilot: np.ndarray, variance: np.ndarray | float) -> None:
-        channels, self.height, self.width = noisy.shape
+class Region:
+    """The state between passes. Patches are matched on the first plane."""
+
+    def __init__(
+        self, noisy: np.ndarray, residual: np.ndarray, variance: np.ndarray | float, origin: tuple[int, int]
+    ) -> None:
+        (channels, self.height, self.width), self.origin = noisy.shape, origin
         # Spare columns, and an odd number of cache lines in a row.
-        shape = (5 * channels + 2, self.height, ((self.width + LANES) // 16 + 1 | 1) * 16)
-        planes = aligned_zeros(shape[0] * shape[1] * shape[2], np.float32).reshape(shape)
-        self.matched, self.variance = planes[:2]
-        self.noisy, self.estimate, self.mixed, self.sums, self.weights = planes[2:].reshape(5, -1, *shape[1:])
-        self.noisy[..., : self.width], self.estimate[..., : self.width] = noisy, pilot
+        shape = (4 * channels + 1, self.height, ((self.width + LANES) // 16 + 1 | 1) * 16)
+        planes = aligned_zeros(math.prod(shape), np.float32).reshape(shape)
+        self.variance = planes[0]
+        self.estimate, self.residual, self.sums, self.weights = planes[1:].reshape(4, -1, *shape[1:])
         self.variance[:, : self.width] = variance
+        self.residual[..., : self.width] = residual
+        np.subtract(noisy, residual, out=self.estimate[..., : self.width])
 
-    def shrink(self, recipe: Pass, phase: tuple[int, int]) -> None:
+    def run(self, recipe: Pass, index: int) -> None:
+        """The pass with this `index` in its recipe. Each has its reference patches elsewhere."""
         last = self.height - recipe.height, self.width - recipe.width
-        rows, columns = (grid(end, recipe.step, start) for end, start in zip(last, phase, strict=True))
+        rows = grid(last[0], recipe.step, 5 * index // 2 - self.origin[0])
+        columns = grid(last[1], recipe.step, (5 * index + 1) // 2 - self.origin[1])
 
-        def shrink_strip(strip: np.ndarray) -> None:
-            groups = find_groups(self.matched, (strip, columns), last, recipe)
-            for plane, sums, weights in zip(self.mixed, self.sums, self.weights, strict=True):
+        def shrink(strip: np.ndarray) -> None:
+            groups = find_groups(self.estimate[0], (strip, columns), last, recipe)
+            for estimate, residual, sums, weights in zip(
+                self.estimate, self.residual, self.sums, self.weights, strict=True
+            ):
                 checkpoint()
-                shrink_groups(plane, self.variance, groups, recipe, sums, weights)
+                shrink_groups(estimate, residual, self.variance, groups, recipe, sums, weights)
+
+        def advance(top: int) -> None:
+            _advance(
+                self.estimate, self.residual, self.sums, self.weights, top, self.width,
+                taper(recipe.height), taper(recipe.width), np.float32(recipe.relaxation),
+                np.zeros(recipe.width + self.variance.shape[1], np.float32),
+            )  # fmt: skip
 
         # Strips are so high that every second one touches pixels of its own. Each sum then has a fixed order.
-        fitting = len(rows) // (-(-(recipe.window + recipe.height) // recipe.step) + 2)
+        fitting = len(rows) // (math.ceil((recipe.window + recipe.height) / recipe.step) + 1)
         strips = np.array_split(rows, fitting // 4 * 4 or 1)
         self.weights.fill(0)
         for parity in (0, 1):
             with stage(parity / 2, (parity + 1) / 2):
-                parallel_map(shrink_strip, strips[parity::2])
-
-    def advance(self, done: Pass, feedback: float, relaxation: float) -> None:
-        """Move the estimate towards the mean of the patches, and mix the planes for the next pass."""
-        shares = np.array([relaxation, feedback, _MATCHING_FEEDBACK], np.float32)
-        planes = self.noisy, self.estimate, self.mixed, self.sums, self.weights, self.matched
-
-        def advance_band(top: int) -> None:
-            spread = np.zeros(done.width + self.matched.shape[1], np.float32)
-            _advance(*planes, self.width, taper(done.height), taper(done.width), shares, spread, top)
-
+                parallel_map(shrink, strips[parity::2])
         with stage(1, 1):
-            parallel_map(advance_band, range(0, self.height, _BAND))
+            parallel_map(advance, range(0, self.height, _BAND))
 
 
 @kernel
 def _advance(
-    noisy: np.ndarray, estimate: np.ndarray, mixed: np.ndarray, sums: np.ndarray, weights: np.ndarray,
-    matched: np.ndarray, width: int, down: np.ndarray, across: np.ndarray, shares: np.ndarray,
-    spread: np.ndarray, top: int,
+    estimate: np.ndarray, residual: np.ndarray, sums: np.ndarray, weights: np.ndarray,
+    top: int, width: int, down: np.ndarray, across: np.ndarray, relaxation: np.float32, spread: np.ndarray,
 ) -> None:  # fmt: skip
-    channels, height, stride = noisy.shape
+    """Move a band of the estimate towards the mean of the patches that cover it, and clear its sums."""
+    channels, height, stride = estimate.shape
     margin, zero = len(across), repeat(np.float32(0))
     for channel in range(channels):
         for y in range(top, min(top + _BAND, height)):
@@ -110,10 +111,7 @@ def _advance(
                 for j in range(margin):
                     total += load(address(spread) + (margin + x - j)) * across[j]
                 value = load(address(estimate) + at)
-                value += (load(address(sums) + at) / total - value) * shares[0]
-                residual = load(address(noisy) + at) - value
-                store(value, address(estimate) + at)
-                store(value + residual * shares[1], address(mixed) + at)
+                change = (load(address(sums) + at) / total - value) * relaxation
+                store(value + change, address(estimate) + at)
+                store(load(address(residual) + at) - change, address(residual) + at)
                 store(zero, address(sums) + at)
-                if channel == 0:
-                    store(value + residual * shares[2], address(matched) + at)

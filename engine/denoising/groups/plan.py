@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from bayeslens.engine.denoising.groups.passes import grid, refine, smallest_side
+from bayeslens.engine.denoising.groups.passes import grid, removed_noise, smallest_side
 from bayeslens.engine.denoising.groups.recipes import RECIPES
 from bayeslens.engine.denoising.groups.whitening import Whitener, atom_levels, local_variance
 from bayeslens.engine.denoising.noise import NoiseModel
@@ -68,17 +68,19 @@ class NonlocalPlan:
             whitener = Whitener(self._noise, part.shape)
             noisy = whitener.whiten(self._image.planes(part))
             with stage(0, 0.1):
-                pilot = self._pilot(noisy, (top, left))
+                residual = self.pilot_residual(noisy, (top, left))
             with stage(0.1, 1):
-                noisy -= refine(noisy, pilot, local_variance(self._noise, part), self._recipe, (top, left))
-            removed = whitener.restore(noisy)
+                removed = removed_noise(
+                    noisy, residual, local_variance(self._noise, part), self._recipe, (top, left)
+                )
+            removed = whitener.restore(removed)
             return self._image.without(
                 tile,
                 removed[:, rows.start - top : rows.stop - top, columns.start - left : columns.stop - left],
             )
 
-    def _pilot(self, noisy: np.ndarray, origin: tuple[int, int]) -> np.ndarray:
-        """The exact MMSE estimate of each block."""
+    def pilot_residual(self, noisy: np.ndarray, origin: tuple[int, int]) -> np.ndarray:
+        """What the exact MMSE takes from each block."""
         size = self._pilots[0].size
         rows, columns = (
             grid(length - size, size, -start) for length, start in zip(noisy.shape[1:], origin, strict=True)
@@ -87,14 +89,14 @@ class NonlocalPlan:
         def estimate(task: tuple[int, np.ndarray]) -> np.ndarray:
             channel, tops = task
             strip = noisy[channel, tops[0] : tops[-1] + size]
-            return strip - self._pilots[channel].removed_noise(strip, tops - tops[0], columns)
+            return self._pilots[channel].removed_noise(strip, tops - tops[0], columns)
 
         strips = np.array_split(rows, -(-len(rows) // _PILOT_ROWS))
         tasks = [(channel, tops) for channel in range(len(noisy)) for tops in strips]
-        pilot = np.empty_like(noisy)
+        residual = np.empty_like(noisy)
         for (channel, tops), strip in zip(tasks, parallel_map(estimate, tasks), strict=True):
-            pilot[channel, tops[0] : tops[-1] + size] = strip
-        return pilot
+            residual[channel, tops[0] : tops[-1] + size] = strip
+        return residual
 
 
 def _even_tiles(shape: tuple[int, ...]) -> list[Tile]:

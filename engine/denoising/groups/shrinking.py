@@ -1,7 +1,8 @@
-"""Shrinking each group in its own unitary dictionary, and adding the patches up again.
+"""The posterior mean of each group under a prior of its own, and the adding up of the patches.
 
-With the group's centred patches as the rows of Q, A = τ (QQᵀ + τ I)⁻¹ has the group's singular vectors, and
-eigenvalues a = τ / (λ + τ). So (I − c₁A − c₂A²) Q shrinks the singular values without an eigendecomposition.
+The rows of P are the centred patches of a guide. Its singular vectors are the group's unitary dictionary, and
+its squared singular values λ the prior's variances. A = τ (PPᵀ + τ I)⁻¹ has the eigenvalues τ / (λ + τ), so
+I − A is the Wiener filter in that dictionary, found without an eigendecomposition.
 """
 
 import math
@@ -9,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from bayeslens.engine.denoising.groups.matrices import add_product, mirror, sweep, transpose
+from bayeslens.engine.denoising.groups.matrices import add_product, sweep, transpose
 from bayeslens.engine.denoising.groups.recipes import Pass
 from bayeslens.engine.kernels import kernel
 from bayeslens.engine.simd import (
@@ -40,28 +41,29 @@ def taper(length: int) -> np.ndarray:
 
 
 def shrink_groups(
-    plane: np.ndarray, variance: np.ndarray, groups: np.ndarray, recipe: Pass, sums: np.ndarray,
-    weights: np.ndarray,
+    estimate: np.ndarray, residual: np.ndarray, variance: np.ndarray, groups: np.ndarray, recipe: Pass,
+    sums: np.ndarray, weights: np.ndarray,
 ) -> None:  # fmt: skip
     """Add the shrunk patches, weighted and tapered, to `sums`, and each one's weight to `weights` at its corner.
 
-    `variance` is that of the noise in the patch at each corner. All four planes have one shape, with 8 spare columns.
+    `residual` is noisy − estimate, and `variance` that of the noise in the patch at each corner. All five planes
+    have one shape, with 8 spare columns.
     """
     pixels = recipe.height * recipe.width
-    ridge = recipe.ridge * (recipe.feedback * (math.sqrt(pixels) + math.sqrt(recipe.members))) ** 2
-    constants = np.array([ridge, recipe.linear, recipe.quadratic, recipe.mean_gain], np.float32)
-    # Six matrices and rows, each with room for a run's overhang.
+    ridge = recipe.ridge * (math.sqrt(pixels) + math.sqrt(recipe.members)) ** 2
+    constants = np.array([recipe.guide_feedback, recipe.feedback, ridge, recipe.removal], np.float32)
+    # Room for any matrix, and for the overhang of its last run.
     room = recipe.members * max(pixels + LANES, recipe.members) + 6 * LANES
     scratch = aligned_zeros(6 * room, np.float32).reshape(6, room)
-    runs, tapers = _runs(recipe.height, recipe.width, plane.shape[1])
-    _shrink(plane, variance, groups, runs, tapers, pixels, constants, scratch, sums, weights)
+    runs, tapers = _runs(recipe.height, recipe.width, estimate.shape[1])
+    _shrink(estimate, residual, variance, groups, runs, tapers, pixels, constants, scratch, sums, weights)
 
 
 @lru_cache(64)
 def _runs(height: int, width: int, stride: int) -> tuple[np.ndarray, np.ndarray]:
-    """A patch as runs of 8 pixels: where each starts in the plane and in a row of Q, and its taper.
+    """A patch as runs of 8 pixels: where each starts in the plane and in a row of P, and its taper.
 
-    A run may overhang the patch. In Q the next one overwrites that part; in the plane its taper is 0.
+    A run may overhang the patch. In P the next one overwrites that part; in the plane its taper is 0.
     """
     starts = [(y, x) for y in range(height) for x in range(0, width, LANES)]
     window = np.pad(np.outer(taper(height), taper(width)), ((0, 0), (0, LANES)))
@@ -73,81 +75,79 @@ def _runs(height: int, width: int, stride: int) -> tuple[np.ndarray, np.ndarray]
 
 @kernel
 def _shrink(
-    plane: np.ndarray, variance: np.ndarray, groups: np.ndarray, runs: np.ndarray, tapers: np.ndarray, pixels: int,
-    constants: np.ndarray, scratch: np.ndarray, sums: np.ndarray, weights: np.ndarray,
+    estimate: np.ndarray, residual: np.ndarray, variance: np.ndarray, groups: np.ndarray, runs: np.ndarray,
+    tapers: np.ndarray, pixels: int, constants: np.ndarray, scratch: np.ndarray, sums: np.ndarray,
+    weights: np.ndarray,
 ) -> None:  # fmt: skip
+    guide_feedback, feedback, ridge, removal = constants[0], constants[1], constants[2], constants[3]
     size, length, room = groups.shape[1], (pixels + LANES - 1) & -LANES, scratch.shape[1]
-    patches = address(scratch)
-    mean, zeros, keep = patches + room, patches + 2 * room, patches + 3 * room
-    spare, shrunk = patches + 4 * room, patches + 5 * room
-    source, variances, total, weight = address(plane), address(variance), address(sums), address(weights)
+    guide = address(scratch)
+    patches, keep, spare, mean, zeros = (
+        guide + room,
+        guide + 2 * room,
+        guide + 3 * room,
+        guide + 4 * room,
+        guide + 5 * room,
+    )
     for group in range(len(groups)):
         members = address(groups) + group * size
         level = np.float32(0)
         for k in range(size):
-            level += variances[members[k]]
+            corner = members[k]
+            level += address(variance)[corner]
             for run in range(len(runs)):
-                store(load(source + (members[k] + runs[run, 0])), patches + (k * length + runs[run, 1]))
-            store(repeat(np.float32(0)), patches + (k * length + pixels))
-        level /= np.float32(size)
-        _centre(patches, size, length, pixels, constants[3], mean)
-        transpose(spare, patches, size, length)
+                source, target = corner + runs[run, 0], k * length + runs[run, 1]
+                value, rest = load(address(estimate) + source), load(address(residual) + source)
+                store(value + rest * guide_feedback, guide + target)
+                store(value + rest * feedback, patches + target)
+        _centre(guide, patches, size, length, mean)
+        transpose(spare, guide, size, length)
         add_product(keep, zeros, 0, spare, spare, (size, size, pixels), True)
-        _gram_to_filter(keep, size, level * constants[0], constants[1], constants[2], zeros, spare)
+        _gram_to_filter(keep, size, ridge * level / np.float32(size), removal, spare)
+        shrunk = guide
         add_product(shrunk, mean, 0, keep, patches, (size, length, size), False)
         for k in range(size):
             # The diagonal is about the share of the noise that stays in the patch.
             share = _ONE / (max(keep[k * size + k], np.float32(0)) + _LEAST_KEPT)
-            weight[members[k]] += share
+            corner = members[k]
+            address(weights)[corner] += share
             for run in range(len(runs)):
-                target = total + (members[k] + runs[run, 0])
+                total = address(sums) + (corner + runs[run, 0])
                 tapered = load(address(tapers) + run * LANES) * share
-                store(load(target) + tapered * load(shrunk + (k * length + runs[run, 1])), target)
+                store(load(total) + tapered * load(shrunk + (k * length + runs[run, 1])), total)
 
 
 @kernel
-def _centre(patches: Pointer, size: int, length: int, pixels: int, gain: float, mean: Pointer) -> None:
-    """Take the mean patch, its contrast multiplied by `gain`, out of the patches."""
+def _centre(guide: Pointer, patches: Pointer, size: int, length: int, mean: Pointer) -> None:
+    """Take the guide's mean patch out of both."""
     for j in range(0, length, LANES):
-        total = repeat(np.float32(0))
+        row = repeat(np.float32(0))
         for k in range(size):
-            total += load(patches + (k * length + j))
-        store(total * (gain / np.float32(size)), mean + j)
-    brightness = np.float32(0)
-    for j in range(pixels):
-        brightness += mean[j]
-    excess = brightness * (_ONE - _ONE / gain) / np.float32(pixels)
-    for j in range(0, length, LANES):
-        row = load(mean + j) - excess
+            row += load(guide + (k * length + j))
+        row *= _ONE / np.float32(size)
         store(row, mean + j)
-        for k in range(0, size, LANES):
-            corner = patches + (k * length + j)
-            store_block(load_block(corner, length) - row, corner, length)
+        for start in range(j, size * length, LANES * length):
+            store_block(load_block(guide + start, length) - row, guide + start, length)
+            store_block(load_block(patches + start, length) - row, patches + start, length)
 
 
 @kernel
-def _gram_to_filter(
-    matrix: Pointer, size: int, ridge: float, linear: float, quadratic: float, zeros: Pointer, spare: Pointer
-) -> None:
-    """Turn the lower blocks of QQᵀ into I − c₁A − c₂A²."""
+def _gram_to_filter(matrix: Pointer, size: int, ridge: float, removal: float, spare: Pointer) -> None:
+    """Turn the lower blocks of PPᵀ into I − removal (A − 11ᵀ / size), which leaves the group's mean as it is."""
     trace = np.float32(0)
     for i in range(size):
         trace += matrix[i * size + i]
+    # Where the ridge has to grow, less is removed to make up for it.
     used = max(ridge, trace * _LEAST_RIDGE)
+    removal *= ridge / used
     scale = _ONE / (trace + used)
     for i in range(0, size * size, LANES):
         store(load(matrix + i) * scale, matrix + i)
     for i in range(size):
         matrix[i * size + i] += used * scale
     sweep(matrix, size, spare)
-    for i in range(size):
-        matrix[i * size + i] -= np.float32(2)
-    # The matrix is now −A / unit. Where the ridge had to grow, less is removed to make up for it.
-    unit, restraint = used * scale, ridge / used
-    add_product(spare, zeros, 0, matrix, matrix, (size, size, size), True)
-    mirror(spare, size, 0, size)
-    first, second = restraint * linear * unit, restraint * quadratic * unit * unit
+    factor, offset = removal * used * scale, removal / np.float32(size)
     for i in range(0, size * size, LANES):
-        store(load(matrix + i) * first - load(spare + i) * second, matrix + i)
+        store(load(matrix + i) * factor + offset, matrix + i)
     for i in range(size):
-        matrix[i * size + i] += _ONE
+        matrix[i * size + i] += _ONE - factor - factor

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import fft
 
 from bayeslens.engine.denoising.noise import NoiseModel
+from bayeslens.engine.denoising.noise.model import dct_frequencies
 from bayeslens.engine.jobs import thread_count
 
 # Frequencies are taken to hold at least this share of their channel's mean power, and of σ².
@@ -17,7 +18,7 @@ class Whitener:
     """Divides planes by the noise's amplitude at each frequency. The DCT makes that exact up to the edges."""
 
     def __init__(self, noise: NoiseModel, shape: tuple[int, ...]) -> None:
-        self._amplitude = np.sqrt(_floored_power(noise, shape), dtype=np.float32) if noise.grain else None
+        self._amplitude = np.sqrt(_floored_power(noise, shape), dtype=np.float32) if noise.spectrum else None
 
     def whiten(self, planes: np.ndarray) -> np.ndarray:
         return self._filter(planes, np.divide)
@@ -36,7 +37,7 @@ class Whitener:
 def atom_levels(noise: NoiseModel, dictionary: np.ndarray, channels: int) -> np.ndarray:
     """By how much the whitener divides each DCT atom (channels × atoms), near enough for a pilot."""
     size = math.isqrt(len(dictionary))
-    levels = np.sqrt(_floored_power(noise, (size, size))) if noise.grain else np.ones((1, size, size))
+    levels = np.sqrt(_floored_power(noise, (size, size))) if noise.spectrum else np.ones((1, size, size))
     return np.resize(levels, (channels, size * size))
 
 
@@ -55,5 +56,7 @@ def local_variance(noise: NoiseModel, pixels: np.ndarray) -> np.ndarray | float:
 
 
 def _floored_power(noise: NoiseModel, shape: tuple[int, ...]) -> np.ndarray:
-    power = noise.power(*(np.arange(length) / (2 * length) for length in shape[:2]))
-    return power + (_LEAST_SHARE * np.sum(noise.grain, axis=1)[:, None, None] + _LEAST_POWER)
+    power = noise.power(*map(dct_frequencies, shape[:2]))
+    return power + (
+        _LEAST_SHARE * np.mean(noise.spectrum, axis=1, dtype=np.float32)[:, None, None] + _LEAST_POWER
+    )

@@ -1,20 +1,23 @@
 """Noise like a camera's, to add to a clean image."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import fft
 
 from bayeslens.engine.denoising.colour import from_planes
-from bayeslens.engine.denoising.noise.model import GRAIN_WIDTHS, NoiseModel
+from bayeslens.engine.denoising.noise.model import NoiseModel, dct_frequencies
 from bayeslens.engine.denoising.tiles import float_type
 from bayeslens.engine.errors import require_integer
 from bayeslens.engine.images import check_image, split_alpha, white_level
 from bayeslens.engine.jobs import checkpoint
 
-# Variance by grain width. Demosaicking blurs the noise a little, and that of the colours more.
-_BRIGHTNESS_GRAIN = {0.0: 0.2, 0.5: 0.4, 0.7: 0.4}
+# White noise under Gaussian blurs, as the variance by blur in pixels. Demosaicking blurs the colours most.
+_BRIGHTNESS_GRAIN = {0.0: 0.2, 0.6: 0.8}
 _COLOUR_GRAIN = {0.0: 0.04, 0.7: 0.2, 1.4: 0.26}
 # Photon noise grows in variance with the light. Read noise gives black this share of white's variance.
 _READ_NOISE = 0.12
+_BAND = 256
 
 
 def camera_noise(image: np.ndarray, sigma: float, seed: int = 0) -> tuple[np.ndarray, NoiseModel]:
@@ -24,32 +27,32 @@ def camera_noise(image: np.ndarray, sigma: float, seed: int = 0) -> tuple[np.nda
     Alpha passes through.
     """
     require_integer("The seed", seed, 0)
-    noisy = check_image(image).astype(float_type(np.asarray(image)))
+    pixels = check_image(image)
+    noisy = pixels.astype(float_type(pixels))
     colour = split_alpha(noisy)[0]
-    model = _camera_model(colour, white_level(np.asarray(image)) or 1.0, sigma)
+    model = _camera_model(colour, white_level(pixels), sigma)
     rng = np.random.default_rng(seed)
-    height, width = colour.shape[:2]
-    planes = np.empty((len(model.grain), height, width), np.float32)
-    for channel, plane in enumerate(planes):
+    planes = model.power(*map(dct_frequencies, colour.shape[:2]))
+    for plane in planes:
         checkpoint()
-        one = NoiseModel(1.0, grain=model.grain[channel : channel + 1])
-        rng.standard_normal(dtype=np.float32, out=plane)
-        plane *= np.sqrt(one.power(np.arange(height) / (2 * height), np.arange(width) / (2 * width))[0])
-        plane[:] = fft.idctn(plane, norm="ortho")
-    for top in range(0, height, 256):
-        rows = slice(top, top + 256)
+        plane[:] = fft.idctn(np.sqrt(plane) * rng.standard_normal(plane.shape, np.float32), norm="ortho")
+    for top in range(0, len(colour), _BAND):
+        rows = slice(top, top + _BAND)
         colour[rows] += model.level(colour[rows]) * from_planes(planes[:, rows])
     return noisy, model
 
 
 def _camera_model(colour: np.ndarray, white: float, sigma: float) -> NoiseModel:
-    mixtures = [_BRIGHTNESS_GRAIN] + [_COLOUR_GRAIN] * (2 if colour.ndim == 3 else 0)
-    grain = np.array([[mixture.get(width, 0.0) for width in GRAIN_WIDTHS] for mixture in mixtures])
     light = np.linspace(0, 1, 9)
     gains = np.sqrt(_READ_NOISE + (1 - _READ_NOISE) * light)
     step = max(1, min(colour.shape[:2]) // 256)
     gains /= np.sqrt(np.mean(np.interp(colour[::step, ::step], light * white, gains) ** 2))
-    grain /= grain.sum(axis=1).mean()
-    return NoiseModel(
-        sigma, tuple((light * white).tolist()), tuple(gains.tolist()), tuple(map(tuple, grain.tolist()))
-    )
+    grains = [_BRIGHTNESS_GRAIN] + [_COLOUR_GRAIN] * (2 if colour.ndim == 3 else 0)
+    spectrum = np.array([sum(share * _blurred(blur) for blur, share in grain.items()) for grain in grains])
+    return replace(NoiseModel.of(1.0, light * white, gains, spectrum), sigma=sigma)
+
+
+def _blurred(blur: float) -> np.ndarray:
+    """The spectrum of blurred white noise of variance 1."""
+    profile = np.exp(-((2 * np.pi * blur * dct_frequencies(24)) ** 2))
+    return np.outer(profile, profile) / np.trapezoid(profile, dx=1 / len(profile)) ** 2

@@ -1,35 +1,94 @@
-"""Blind estimation of the noise from an image's flattest blocks."""
+"""Blind estimation of the noise, from an image's flattest blocks."""
+
+import math
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy.fft import dct
+from scipy.special import ndtri
 
+from bayeslens.engine.denoising.noise.blocks import HALVES, RADIUS, SIDE, Blocks, flattest, sample_blocks
+from bayeslens.engine.denoising.noise.brightness import SAME_VARIANCE, variance_curve
 from bayeslens.engine.denoising.noise.model import NoiseModel
+from bayeslens.engine.denoising.noise.spectrum import noise_spectrum, radial_profile
+from bayeslens.engine.images import check_image, split_alpha
+from bayeslens.engine.jobs import single_blas_thread
+from bayeslens.engine.sparse.dictionaries import dct_dictionary
+
+_ROUNDS = 2
+_SMALLEST_SIDE = 2 * SIDE + 4
+# This many of the flattest blocks are enough to tell whether they are Gaussian.
+_TESTED_BLOCKS = 150
+_TINY = 1e-16
 
 
 def estimate_noise(image: np.ndarray) -> float:
     """The standard deviation of the noise, in the image's own units. Alpha is ignored."""
-    image = np.atleast_3d(image)
-    image = image[..., : 3 if image.shape[2] >= 3 else 1]
-    rows, columns = min(8, image.shape[0]), min(8, image.shape[1])
-    if rows * columns < 4:
-        return 0.0
-    step = max(2, int(np.sqrt(image.shape[0] * image.shape[1] / 4000)))
-    blocks = sliding_window_view(image, (rows, columns), (0, 1))[::step, ::step].astype(np.float64)
-    basis = np.kron(*(dct(np.eye(n), norm="ortho", axis=0) for n in (rows, columns)))
-    frequency = np.add.outer(np.arange(rows) / rows, np.arange(columns) / columns).ravel()
-    high = frequency >= 0.6 * frequency.max()
-    variances = []
-    for channel in np.moveaxis(blocks, 2, 0):
-        channel = channel.reshape(-1, rows * columns)
-        channel = channel[np.ptp(channel, axis=1) > 0]
-        if len(channel) == 0:
-            return 0.0
-        power = (channel @ basis.T) ** 2
-        flattest = np.argsort(power[:, ~high][:, 1:].sum(axis=1))[: max(len(power) // 8, 30)]
-        variances.append(power[flattest][:, high].mean())
-    return float(np.sqrt(np.mean(variances)))
+    return estimate_noise_model(image).sigma
 
 
 def estimate_noise_model(image: np.ndarray) -> NoiseModel:
-    return NoiseModel.white(estimate_noise(image))
+    """The level of the noise, its growth with brightness, and its spectrum. Alpha is ignored.
+
+    The model is white, and of one level at all brightnesses, unless the image shows otherwise.
+    """
+    colour = split_alpha(check_image(image))[0]
+    if min(colour.shape[:2]) < _SMALLEST_SIDE:
+        return NoiseModel.white(_level_of_small_image(colour))
+    with single_blas_thread():
+        blocks = sample_blocks(colour)
+        return _estimate(blocks) if blocks else NoiseModel.white(0.0)
+
+
+def _estimate(blocks: Blocks) -> NoiseModel:
+    """The spectrum says at which frequencies to read the level, and the level says which blocks are flat."""
+    typical = blocks.power.mean(axis=1) + _TINY
+    detail = (blocks.power @ (RADIUS > 0.1).astype(np.float32)).sum(axis=0)
+    measured = blocks.power[:, np.argsort(detail)[: len(detail) // 4]].mean(axis=1)
+    for _ in range(_ROUNDS):
+        activity, reading, variance = _block_scores(blocks, radial_profile(measured) + _TINY, typical)
+        knots, curve = variance_curve(blocks.brightness, activity, reading, variance)
+        levels = np.interp(blocks.brightness, knots, curve).astype(np.float32)
+        chosen = flattest(activity / levels, reading / levels, variance)[0]
+        shares = [np.bincount(rows, 1 / levels[rows] / len(rows), len(levels)) for rows in chosen]
+        measured = np.sum(np.array(shares, np.float32) @ blocks.power * HALVES, axis=1, dtype=float)
+
+    tested = chosen[:, :_TESTED_BLOCKS]
+    kurtosis = _kurtosis(blocks.coefficients[0, tested] / np.sqrt(levels[tested, None]), measured[0])
+    if blocks.blank_share > 0.02 and kurtosis > 5:  # A drawing, or text.
+        return NoiseModel.white(0.0)
+    spectrum = noise_spectrum(measured, chosen.shape[1] * blocks.worth, kurtosis)
+    brightness, gains = (blocks.black + blocks.span * knots, np.sqrt(curve)) if np.ptp(curve) else ((), ())
+    if spectrum.max() <= SAME_VARIANCE * spectrum.min():
+        return NoiseModel.of(blocks.span * math.sqrt(spectrum.mean()), brightness, gains)
+    return NoiseModel.of(blocks.span, brightness, gains, spectrum)
+
+
+def _block_scores(
+    blocks: Blocks, noise: np.ndarray, typical: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """For each half of each block, its activity and its reading of the noise; and the variance of a reading.
+
+    Activity weighs the frequencies at which the picture outweighs the noise, and the reading the others.
+    """
+    share = np.minimum(noise / typical, 1)
+    # A channel without noise, as in a grey photo stored in colour, has nothing to say.
+    heard = noise > 1e-4 * noise.mean()
+    strong = noise / (noise + 0.5 * noise.mean()) * (RADIUS > 0.11)
+    weights = (np.array([1.1 - share, share**2 * strong]) * heard)[:, None] * HALVES[:, None]
+    weights /= weights.sum(axis=(2, 3), keepdims=True) + _TINY
+    filters = (weights / noise).reshape(4, *noise.shape).transpose(1, 2, 0).astype(np.float32)
+    activity, reading = (blocks.power @ filters).sum(axis=0).T.reshape(2, 2, -1)
+    return activity, reading, float(np.sum(weights[1] ** 2)) / 2 / blocks.worth
+
+
+def _kurtosis(coefficients: np.ndarray, power: np.ndarray) -> float:
+    """That of half blocks' pixels, whitened in the middle frequencies: 3 for noise, more for edges and texture."""
+    whitening = HALVES[:, None] * ((RADIUS > 0.11) & (RADIUS < 0.3)) / np.sqrt(power + _TINY)
+    squares = ((coefficients * whitening) @ dct_dictionary(SIDE).T) ** 2
+    return float(np.mean(squares**2) / (np.mean(squares) ** 2 + _TINY))
+
+
+def _level_of_small_image(colour: np.ndarray) -> float:
+    """The median second difference along the longer side, as a standard deviation."""
+    axis = int(colour.shape[1] > colour.shape[0])
+    differences = np.abs(np.diff(colour[:4096, :4096].astype(float), 2, axis)) / math.sqrt(6)
+    return float(np.median(differences) / ndtri(0.75)) if differences.size else 0.0

@@ -1,39 +1,30 @@
-"""What noise is like: how strong, how it grows with brightness, and how coarse its grain is."""
+"""What noise is like: how strong it is, how it grows with brightness, and how coarse its grain is."""
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bayeslens.engine.errors import require_number
 
-#: The standard deviations, in pixels, of the Gaussian blurs whose mixtures make up every spectrum.
-GRAIN_WIDTHS = (0.0, 0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 2.8, 4.0)
 
-# Enough to average a spectrum over all frequencies.
-_FREQUENCIES = (np.arange(128) + 0.5) / 256
-
-
-def grain_profiles(frequencies: ArrayLike) -> np.ndarray:
-    """Along one axis, the power of noise of variance 1 at each of `GRAIN_WIDTHS` (rows) and frequency."""
-
-    def power(at: ArrayLike) -> np.ndarray:
-        return np.exp(-np.square(2 * np.pi * np.outer(GRAIN_WIDTHS, at)))
-
-    return power(frequencies) / power(_FREQUENCIES).mean(axis=1, keepdims=True)
+def dct_frequencies(length: int) -> np.ndarray:
+    """Those of a DCT's coefficients, in cycles per pixel."""
+    return np.arange(length) / (2 * length)
 
 
 @dataclass(frozen=True)
 class NoiseModel:
-    """Gaussian noise: a stationary field, multiplied in each of R, G and B by a gain that depends on its value."""
+    """Gaussian noise: a stationary field in each opponent channel, times a gain that depends on brightness."""
 
     #: The root mean square of the noise over all pixels and channels, in the image's units.
     sigma: float
     #: Rising pixel values, and the gain at each; straight lines join them. Empty if the gain is always 1.
     brightness: tuple[float, ...] = ()
     gains: tuple[float, ...] = ()
-    #: For each opponent channel, the variance (in σ²) at each of `GRAIN_WIDTHS`. Empty for white noise.
-    grain: tuple[tuple[float, ...], ...] = ()
+    #: For each channel, the n×n powers (in σ²) at `dct_frequencies(n)`, row by row. Empty for white noise.
+    spectrum: tuple[tuple[float, ...], ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         require_number("σ", self.sigma, 0)
@@ -42,12 +33,31 @@ class NoiseModel:
     def white(cls, sigma: float) -> "NoiseModel":
         return cls(sigma)
 
+    @classmethod
+    def of(
+        cls, unit: float, brightness: ArrayLike = (), gains: ArrayLike = (), spectrum: ArrayLike = ()
+    ) -> "NoiseModel":
+        """A model from arrays. The spectrum is in `unit`², and without one `unit` is σ."""
+        model = cls(float(unit), tuple(np.ravel(brightness).tolist()), tuple(np.ravel(gains).tolist()))
+        tables = np.asarray(spectrum, float)
+        if tables.size == 0:
+            return model
+
+        def with_spectrum(variance: float) -> NoiseModel:
+            rows = (tables / variance).reshape(len(tables), -1).tolist()
+            return replace(model.scaled(math.sqrt(variance)), spectrum=tuple(map(tuple, rows)))
+
+        everywhere = dct_frequencies(128) + 1 / 512
+        return with_spectrum(
+            tables.max() * with_spectrum(tables.max()).power(everywhere, everywhere).mean(dtype=float)
+        )
+
     def scaled(self, factor: float) -> "NoiseModel":
         """The same kind of noise, `factor` times as strong."""
         return replace(self, sigma=self.sigma * factor)
 
     def gain(self, values: ArrayLike) -> np.ndarray:
-        return np.interp(values, self.brightness or [0.0], self.gains or [1.0])
+        return np.interp(np.asarray(values), self.brightness or [0.0], self.gains or [1.0])
 
     def level(self, values: ArrayLike) -> np.ndarray:
         """The standard deviation of the noise at these pixel values."""
@@ -58,25 +68,34 @@ class NoiseModel:
 
         White noise has one channel, and the power 1 everywhere.
         """
-        grain = np.array(self.grain or np.eye(1, len(GRAIN_WIDTHS)))
-        return (grain[:, None] * grain_profiles(vertical).T) @ grain_profiles(horizontal)
+        tables = self._tables()
+        knots = dct_frequencies(tables.shape[1])
+        down, across = (
+            np.array([np.interp(np.atleast_1d(at), knots, unit) for unit in np.eye(len(knots))], np.float32)
+            for at in (vertical, horizontal)
+        )
+        return np.exp(down.T @ np.log(np.maximum(tables, 1e-12), dtype=np.float32) @ across)
 
     def describe(self) -> str:
         """One plain sentence."""
         if self.sigma == 0:
             return "No noise."
-        traits = []
+        tables = self._tables()
+        frequencies = dct_frequencies(tables.shape[1])
+        # How many times its mean power a channel has at the low frequencies.
+        coarseness = tables[:, np.hypot.outer(frequencies, frequencies) < 0.1].mean(axis=1) / np.maximum(
+            tables.mean(axis=(1, 2)), 1e-12
+        )
+        kind = "White noise" if not self.spectrum else "Coarse grain" if coarseness[0] > 6 else "Fine grain"
+        parts = [f"{kind} of σ {np.format_float_positional(self.sigma, 3, fractional=False, trim='-')}"]
         if self.gains and max(self.gains) > 1.25 * min(self.gains):
             place = np.argmax(self.gains) / (len(self.gains) - 1)
-            tones = "shadows" if place < 0.3 else "midtones" if place < 0.7 else "highlights"
-            traits.append(f"strongest in the {tones}")
-        if not self.grain:
-            return ", ".join([f"White noise of σ {self.sigma:.3g}", *traits]) + "."
-        variances = np.sum(self.grain, axis=1)
-        widths = np.dot(self.grain, GRAIN_WIDTHS) / np.maximum(variances, 1e-12)
-        if variances[1:].sum() > 0.05 * variances[0]:
-            traits.append("with colour " + ("blotches" if widths[1:].max() > 1.2 else "speckles"))
-        return (
-            ", ".join([f"{'Coarse' if widths[0] > 0.75 else 'Fine'} grain of σ {self.sigma:.3g}", *traits])
-            + "."
-        )
+            parts.append("strongest in the " + ("shadows", "midtones", "highlights")[min(int(3 * place), 2)])
+        if tables[1:].sum() > 0.05 * tables[0].sum():
+            parts.append("with colour " + ("blotches" if coarseness[1:].max() > 4 else "speckles"))
+        return ", ".join(parts) + "."
+
+    def _tables(self) -> np.ndarray:
+        rows = np.array(self.spectrum or [[1.0]])
+        side = math.isqrt(rows.shape[1])
+        return rows.reshape(-1, side, side)
