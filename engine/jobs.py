@@ -5,6 +5,7 @@ job that the calling thread works for, and do nothing where there is none.
 """
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -188,19 +189,14 @@ class _BlasLimit:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._holders = 0
-        self._controller: Any = None
         self._limit: Any = None
 
     @contextmanager
     def __call__(self) -> Iterator[None]:
         with self._lock:
-            if self._controller is None:
-                import scipy.linalg  # noqa: F401  (it brings a second BLAS, which must be loaded to be found)
-
-                self._controller = ThreadpoolController()
             if self._holders == 0:
                 _let_any_thread_set_limits()
-                self._limit = self._controller.limit(limits=1, user_api="blas")
+                self._limit = _controller("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas")
             self._holders += 1
         try:
             yield
@@ -211,6 +207,14 @@ class _BlasLimit:
                     _let_any_thread_set_limits()
                     self._limit.restore_original_limits()
                     _let_any_thread_set_limits()
+
+
+@cache
+def _controller(scipy_is_loaded: bool) -> ThreadpoolController:
+    """It finds only the libraries that are loaded, and SciPy brings a second BLAS."""
+    import numpy  # noqa: F401
+
+    return ThreadpoolController()
 
 
 def _let_any_thread_set_limits() -> None:

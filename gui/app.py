@@ -1,13 +1,18 @@
 """The entry point of the bayeslens command."""
 
 import argparse
+import builtins
 import signal
 import sys
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bayeslens.gui.platform_check import explain_missing_library, explain_platform_failure
+
+if TYPE_CHECKING:
+    from bayeslens.gui.window import MainWindow
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -20,27 +25,38 @@ def main(argv: Sequence[str] | None = None) -> int:
         help="the tab to start in",
     )
     arguments = parser.parse_args(argv)
+    plain_import = builtins.__import__
     try:
-        from PySide6.QtCore import QSettings
-        from PySide6.QtGui import QIcon
         from PySide6.QtWidgets import QApplication
+
+        # PySide's hook reads the source of every module imported after it, to find a feature that we do not use.
+        builtins.__import__ = plain_import
     except ImportError as error:
         print(f"bayeslens: {explain_missing_library(error)}", file=sys.stderr)
         return 1
     with explain_platform_failure():
         application = QApplication.instance() or QApplication(["bayeslens"])
 
-    from bayeslens.gui.faults import report_faults
     from bayeslens.gui.responsiveness import stay_responsive
+
+    stay_responsive(application)
+    open_window(arguments.paths, arguments.tab.capitalize())
+    return application.exec()
+
+
+def open_window(paths: Sequence[Path], title: str) -> "MainWindow":
+    from PySide6.QtCore import QSettings
+    from PySide6.QtGui import QIcon
+
+    from bayeslens.gui.faults import report_faults
     from bayeslens.gui.window import MainWindow
 
-    QApplication.setWindowIcon(QIcon(str(files("bayeslens.resources") / "icon.svg")))
-    stay_responsive(application)
     settings = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "BayesLens", "BayesLens")
     settings.setValue("version", 1)
-    window = MainWindow(settings, arguments.paths, arguments.tab.capitalize())
+    window = MainWindow(settings, paths, title)
+    window.setWindowIcon(QIcon(str(files("bayeslens.resources") / "icon.svg")))
     report_faults(lambda message: window.current_tab.complain(message), window)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: window.close())
     window.show()
-    return application.exec()
+    return window

@@ -22,29 +22,26 @@ REFERENCE = {10: (32.59, 32.52, 31.88), 25: (27.74, 27.67, 26.81), 50: (24.31, 2
 
 IMPORTS = """
 import time; start = time.perf_counter()
-import imageio.v3, numba, numpy, pyqtgraph, scipy.linalg, skimage.metrics, skimage.restoration
+import imageio.v3, numba, numpy, scipy, skimage, pyqtgraph
 from PySide6 import QtWidgets
-skimage.metrics.structural_similarity, skimage.restoration.denoise_nl_means
 print(time.perf_counter() - start)
 """
 FIRST_COMPARISON = """
 import time; start = time.perf_counter()
 import os
-from bayeslens.gui.app import main
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication
-application = QApplication([])
-def watch():
-    window = next(widget for widget in application.topLevelWidgets() if hasattr(widget, "current_tab"))
+from bayeslens.gui import app
+def watch(window):
+    from PySide6.QtCore import QTimer
     session = window.current_tab.session
     def check():
         if all(map(session.is_final, ("map", "mmse", "random-omp"))):
-            application.processEvents()
+            window.repaint()
             print(time.perf_counter() - start, flush=True)
             os._exit(0)
     session.shot_arrived.connect(lambda: QTimer.singleShot(0, check))
-QTimer.singleShot(0, watch)
-main([])
+open_window = app.open_window
+app.open_window = lambda *arguments: watch(open_window(*arguments))
+app.main([])
 """
 
 

@@ -78,7 +78,7 @@ def test_without_qts_libraries_one_sentence_says_what_to_do(run_program):
 import sys
 class NoLibrary:
     def find_spec(self, name, *_):
-        if name == "PySide6.QtGui":
+        if name == "PySide6.QtWidgets":
             raise ImportError("libEGL.so.1: cannot open shared object file")
 sys.meta_path.insert(0, NoLibrary())
 from bayeslens.gui.app import main
