@@ -10,6 +10,8 @@ from .faces.loading import load_face_set as load_face_set
 from .faces.minimax import fit_minimax as fit_minimax
 from .faces.restorer import fit_restorer as fit_restorer
 from .faces.sets import split_by_person as split_by_person
+from .faces.storage import load_restorer as load_restorer
+from .faces.storage import save_restorer as save_restorer
 from .images import psnr as psnr
 from .images import read_image as read_image
 from .images import ssim as ssim

@@ -23,14 +23,18 @@ _FITTING_OPTIONS = ("method", "size", "grey", "person", "landmark_bandwidth", "i
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("inputs", nargs="*", type=Path, metavar="IN",
-        help="images or folders to restore; they need no landmarks (default: the degraded or the test faces)")  # fmt: skip
+        help="images or folders; they need no landmarks (default: the degraded or the test faces)")  # fmt: skip
     add("-o", "--output", type=Path, metavar="OUT", help="the folder for the restored faces")
     add("--sheet", type=Path, metavar="FILE.png", help="write a contact sheet of every method")
     add("--save", type=Path, metavar="FILE", help="write the fitted restorer")
-    add("--eyes", type=float, nargs=4, metavar=("X1", "Y1", "X2", "Y2"), help="the eye centres, for one image")
+    add(
+        "--eyes", type=float, nargs=4, metavar=("X1", "Y1", "X2", "Y2"), help="the eye centres, for one image"
+    )
     add_overwrite_option(parser)
 
-    add = parser.add_argument_group("what to learn from: two folders, an experiment, or a saved restorer").add_argument
+    add = parser.add_argument_group(
+        "what to learn from: two folders, an experiment, or a saved restorer"
+    ).add_argument
     add("--clean", type=Path, metavar="FOLDER", help="clean faces with landmarks")
     add("--degraded", type=Path, metavar="FOLDER", help="degraded faces of other people, with landmarks")
     add("--experiment", type=Path, nargs="?", const=DRAWN, metavar="FOLDER",
@@ -106,7 +110,9 @@ def _restore(arguments: argparse.Namespace) -> int:
         prepare(path)
 
     if study:
-        tuning = {name: getattr(arguments, name) for name in ("landmark_bandwidth", "image_bandwidth", "variance")}
+        tuning = {
+            name: getattr(arguments, name) for name in ("landmark_bandwidth", "image_bandwidth", "variance")
+        }
         methods = METHODS[1:] if arguments.sheet or arguments.experiment else ()
         with stage(0.25, 0.8):
             restorer = study.trainer.fit(arguments.method or "auto").tuned(**tuning)
@@ -128,11 +134,15 @@ def _restore(arguments: argparse.Namespace) -> int:
             if arguments.scores:
                 reports.write_scores(arguments.scores, comparisons)
         if arguments.sheet:
-            batches = reports.open_cases(faces[: reports.SHEET_FACES], kit, (lambda _: None) if paths else complain)
+            batches = reports.open_cases(
+                faces[: reports.SHEET_FACES], kit, (lambda _: None) if paths else complain
+            )
             if not (cases := [case for batch in batches for case in batch.values()]):
                 raise BayesLensError("None of the first images can be read, so there is no contact sheet.")
             synthetic = bool(study and study.clean.synthetic and not arguments.inputs)
-            write_image(arguments.sheet, reports.contact_sheet(reports.compare(restorers, cases), synthetic=synthetic))
+            write_image(
+                arguments.sheet, reports.contact_sheet(reports.compare(restorers, cases), synthetic=synthetic)
+            )
     written = 0
     if paths:
         with stage(0.8, 1):
@@ -177,12 +187,12 @@ def _face_set(folder: Path, arguments: argparse.Namespace) -> "FaceSet":
     size = DEFAULT_SIZE
     if arguments.size is not None:
         if not (match := re.fullmatch(r"\s*([0-9]{1,9})\s*[xX×]\s*([0-9]{1,9})\s*", arguments.size)):
-            raise BayesLensError(f"--size must be a height and a width, such as 130x92, not {arguments.size!r}.")
+            raise BayesLensError(
+                f"--size must be a height and a width, such as 130x92, not {arguments.size!r}."
+            )
         size = int(match[1]), int(match[2])
-    if folder is DRAWN:
-        faces = draw_faces(size=size)
-    else:
-        faces = load_face_set(folder, size=size, colour=not arguments.grey)
+    colour = not arguments.grey
+    faces = draw_faces(size=size) if folder is DRAWN else load_face_set(folder, size=size, colour=colour)
     if arguments.person:
         faces = faces.regrouped(people_by_pattern(faces.names, arguments.person))
     for problem in faces.problems:

@@ -16,7 +16,6 @@ from bayeslens.engine.faces.training import Examples
 
 _SAMPLE_VALUES = 1_200_000
 _THUMBNAIL = (43, 31)
-DEBUG = False
 
 
 @dataclass(frozen=True)
@@ -54,9 +53,6 @@ def check_camera(model: CameraModel, clean: Examples, degraded: Examples) -> tup
     likeness = _correlation(real.mean(axis=0), simulated.mean(axis=0))
     expected, found = _landmark_transfer(replace(clean, planes=simulated), replace(degraded, planes=real))
     mirrored = _looks_mirrored(model, clean, shots[1])
-    DEBUG and print(
-        f"   bias {share(bias):.2f} t {surprise:.1f} anti {lopsided:.1f} own {own_error:.2f} exc {excess:.2f} like {likeness:.2f} tr {expected:.2f} {found:.2f} {mirrored}"
-    )
 
     # Few faces or few landmarks make a correlation unsteady, so its absence counts only where it was expected.
     doubt = 0.6 / np.sqrt(degraded.people)

@@ -146,7 +146,6 @@ class _Search:
         for _ in range(2):
             free = self.match_levels(self.tune(free, [*_SHADES, "exposure"], self.levels).camera)
         shaded = self._simplest_tone(free, list(_SHADES))
-        DEBUG and print("   shade", round(even.misfit), round(shaded.misfit))
         return (shaded if shaded.beats(even, factor=1.5, margin=20) else even).camera
 
     def _simplest_tone(self, free: Camera, shades: list[str]) -> _Fit:
@@ -184,7 +183,6 @@ class _Search:
             fit.misfit + price * (freedom + (freedom > 0))
             for fit, freedom in zip(fits, freedoms, strict=True)
         ]
-        DEBUG and print("   tone", [round(f.misfit) for f in fits], np.round(textures))
         # A steep ramp has much the same levels as a threshold, but not its edges.
         return fits[int(np.argmin(np.where(textures < 2 * textures[-1] + 300, costs, np.inf)))]
 
@@ -196,7 +194,6 @@ class _Search:
                 lambda starts: self.tune_texture(self.best_of(starts)), _rarer_faults(fit.camera)
             )
             best = min(trials, key=lambda trial: trial.misfit)
-            DEBUG and print("   rarer", round(fit.misfit), [round(f.misfit) for f in trials])
             if not best.beats(fit, factor=1.25, margin=10):
                 break
             camera = best.camera if best.camera.table is None else self.match_levels(best.camera)
@@ -206,7 +203,6 @@ class _Search:
     def without_idle_faults(self, fit: _Fit) -> _Fit:
         removals = [_NO_BLUR | _NO_NOISE, _NO_BLUR, _NO_NOISE]
         trials = parallel_map(lambda off: self.tune_texture(_changed(fit.camera, off)), removals)
-        DEBUG and print("   idle", round(fit.misfit), [round(f.misfit) for f in trials])
         enough = [trial for trial in trials if not fit.beats(trial, factor=1.25, margin=14)]
         return trials[0] if trials[0] in enough else min(enough, key=lambda trial: trial.misfit, default=fit)
 
@@ -255,9 +251,6 @@ class _Search:
     def _misfit(camera: Camera, faces: np.ndarray, target: Target) -> np.ndarray:
         checkpoint()
         return target.misfit(camera.shoot(faces, np.random.default_rng(0)))
-
-
-DEBUG = False
 
 
 def _rarer_faults(camera: Camera) -> list[list[Camera]]:

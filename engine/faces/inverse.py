@@ -15,10 +15,15 @@ from bayeslens.engine.jobs import parallel_map, stage
 # Takes clean planes to a first, pixel-by-pixel restoration of how a camera would shoot them.
 Simulation = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
-P = dict(values=9_600_000, steps=600, bs=256, keep=192, G=24, members=2, white=1.0, stride=2, hp=1.5, gs=1.0)
+TRAINING_STEPS = 600
+VARIANT_VALUES = 9_600_000  # 800 grey faces of the default size.
+LINEAR_BLOCKS = 16_000
+_NETWORKS = 2
+_BATCH_BLOCKS = 256
+_INPUTS = 240
+_CODE_LENGTH = 20
 _CHUNK = 32
 _THUMBNAIL = (26, 18)
-_LINEAR_BLOCKS = 16_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +61,7 @@ class Inverse:
         size = rough.shape[2:]
 
         def correction(face: np.ndarray) -> np.ndarray:
-            blocks = Blocks.covering(0, size, 4 if quick else P["stride"])
+            blocks = Blocks.covering(0, size, 4 if quick else 2)
             standard = self.outline.standard(face[None])
             surroundings = self.outline.surroundings(standard, np.zeros(1, bool))
             detail = blocks.cut(_detail(standard, self.linear.shape[1] // BLOCK**2)) / self.detail_scale
@@ -75,8 +80,8 @@ def train_inverse(clean: np.ndarray, simulate: Simulation) -> Inverse:
     """Learn to take `simulate`'s output back to N×C×H×W `clean` faces."""
     mean = clean.mean(axis=0)
     level, spread = float(mean.mean()), max(float(clean[:: max(len(clean) // 64, 1)].std()), 1.0)
-    chunks = int(np.clip(P["values"] // (_CHUNK * mean[0].size * len(mean) ** 0.5), 2, 64))
-    chunk = int(np.clip(2 * P["values"] // (chunks * mean.size), 8, _CHUNK))
+    chunks = int(np.clip(VARIANT_VALUES // (_CHUNK * mean[0].size * len(mean) ** 0.5), 2, 32))
+    chunk = int(np.clip(2 * VARIANT_VALUES // (chunks * mean.size), 8, _CHUNK)) // 2 * 2
     mirrored = np.arange(chunks * chunk) % 2 == 1
 
     def pairs(number: int) -> tuple[np.ndarray, np.ndarray]:
@@ -91,7 +96,7 @@ def train_inverse(clean: np.ndarray, simulate: Simulation) -> Inverse:
     outline = Outline(level, spread, mean_face, *_main_components(_thumbnails(rough)))
     surroundings = outline.surroundings(rough, mirrored)
 
-    blocks = Blocks.at_random(_LINEAR_BLOCKS, rough.shape, np.random.default_rng(1))
+    blocks = Blocks.at_random(LINEAR_BLOCKS, rough.shape, np.random.default_rng(1))
     features, wanted = surroundings.describe(blocks), blocks.cut(errors)
     feature_mean = features.mean(axis=0)
     features -= feature_mean
@@ -99,23 +104,27 @@ def train_inverse(clean: np.ndarray, simulate: Simulation) -> Inverse:
     scale = max(float((wanted - features @ linear[:-1] - linear[-1]).std()), 1e-6)
 
     detail = _detail(rough, len(mean))
-    detail_scale = max(float(detail[:chunk].std()), 1e-3) * P['gs']
+    detail_scale = max(float(detail[:chunk].std()), 1e-3)
 
     def batch(random: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        blocks = Blocks.at_random(P["bs"], rough.shape, random)
+        blocks = Blocks.at_random(_BATCH_BLOCKS, rough.shape, random)
         features = surroundings.describe(blocks) - feature_mean
-        return features @ whitener, blocks.cut(detail) / detail_scale, (blocks.cut(errors) - features @ linear[:-1] - linear[-1]) / scale
+        return (
+            features @ whitener,
+            blocks.cut(detail) / detail_scale,
+            (blocks.cut(errors) - features @ linear[:-1] - linear[-1]) / scale,
+        )
 
     with stage(0.25, 1):
         networks = parallel_map(
-            lambda seed: train_network(batch, P["steps"], np.random.default_rng([2, seed])),
-            range(P["members"]),
+            lambda seed: train_network(batch, TRAINING_STEPS, np.random.default_rng([2, seed])),
+            range(_NETWORKS),
         )
     return Inverse(outline, feature_mean, linear, whitener, scale, detail_scale, tuple(networks))
 
 
 def _detail(planes: np.ndarray, channels: int) -> np.ndarray:
-    return with_channels(planes - gaussian_blur(planes, P["hp"]), channels)
+    return with_channels(planes - gaussian_blur(planes, 2.5), channels)
 
 
 def _thumbnails(planes: np.ndarray) -> np.ndarray:
@@ -127,7 +136,7 @@ def _main_components(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     mean = rows.mean(axis=0)
     last = rows.shape[1] - 1
     variances, axes = linalg.eigh(
-        (rows - mean).T @ (rows - mean) / len(rows), subset_by_index=(last - P["G"] + 1, last)
+        (rows - mean).T @ (rows - mean) / len(rows), subset_by_index=(last - _CODE_LENGTH + 1, last)
     )
     variances = np.maximum(variances, 1e-3)
     return mean, axes / (variances * variances[-1]) ** 0.25
@@ -138,8 +147,8 @@ def _linear_filter(features: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray
     variances, axes = np.linalg.eigh((features.T @ features).astype(float) / len(features))
     variances = np.maximum(variances, 0)
     weights = axes / (variances + 1e-4) @ axes.T @ (features.T @ wanted) / len(features)
-    damped = variances + P["white"] * variances.mean() + 1e-6
+    damped = variances + variances.mean() + 1e-6
     whitener = axes / np.sqrt(damped * np.mean(variances / damped) + 1e-9)
-    return np.vstack([weights, wanted.mean(axis=0)]).astype(np.float32), whitener[:, -P["keep"] :].astype(
+    return np.vstack([weights, wanted.mean(axis=0)]).astype(np.float32), whitener[:, -_INPUTS:].astype(
         np.float32
     )

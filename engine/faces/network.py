@@ -11,7 +11,8 @@ from bayeslens.engine.kernels import kernel
 
 Batches = Callable[[np.random.Generator], tuple[np.ndarray, np.ndarray, np.ndarray]]
 
-P = dict(hid=192, lr=3e-3, wd=0.05, soft=0.2, depth=2)
+_HIDDEN = (192, 192)
+_RATE, _DECAY = 3e-3, 0.05
 _WARM_UP_STEPS = 30
 
 
@@ -44,7 +45,7 @@ class Network:
         """
         *values, outputs = self._activations(inputs)
         error = _gated(outputs, detail) - targets
-        error /= len(error) * np.sqrt(np.mean(error**2, axis=1, keepdims=True) + P["soft"])
+        error /= len(error) * np.sqrt(np.mean(error**2, axis=1, keepdims=True) + 0.2)
         error = np.hstack([error, error * detail])
         gradients = []
         for layer, value in zip(self.layers[::-1], values[::-1], strict=True):
@@ -65,7 +66,7 @@ def _gated(outputs: np.ndarray, detail: np.ndarray) -> np.ndarray:
 def train_network(batches: Batches, steps: int, random: np.random.Generator) -> Network:
     """Learn from fresh (inputs, detail, targets) of about unit variance. It starts from an output of zero."""
     inputs, _, targets = batches(random)
-    widths = inputs.shape[1], *[P["hid"]] * P["depth"], 2 * targets.shape[1]
+    widths = inputs.shape[1], *_HIDDEN, 2 * targets.shape[1]
     layers = [
         random.standard_normal((a + 1, b), np.float32) / np.float32(a**0.5) for a, b in pairwise(widths)
     ]
@@ -74,10 +75,10 @@ def train_network(batches: Batches, steps: int, random: np.random.Generator) -> 
     moments = [np.zeros((2, layer.size), np.float32) for layer in layers]
     for step in range(steps):
         report(step / steps)
-        rate = P["lr"] * min((step + 1) / _WARM_UP_STEPS, 1, 1.5 * (1 - step / steps))
+        rate = _RATE * min((step + 1) / _WARM_UP_STEPS, 1, 1.5 * (1 - step / steps))
         for layer, gradient, moment in zip(layers, network.gradients(*batches(random)), moments, strict=True):
             _adam_step(
-                layer.ravel(), gradient.ravel(), moment[0], moment[1], np.float32(rate), np.float32(P["wd"])
+                layer.ravel(), gradient.ravel(), moment[0], moment[1], np.float32(rate), np.float32(_DECAY)
             )
     return network
 

@@ -1,6 +1,7 @@
 """What the inverse sees of a face around each block of pixels, and how blocks are blended into a face."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy import ndimage
@@ -12,7 +13,7 @@ from bayeslens.engine.kernels import kernel
 BLOCK = 8
 _PATCH = 12
 # Rings of ever coarser context: samples across, and half their spacing on a face of the default size.
-_CONTEXTS = ((7, 2), (5, 5), (5, 10))
+_LEVEL_RINGS, _RAGGEDNESS_RINGS = ((7, 2), (5, 5), (3, 14)), ((5, 2), (3, 6))
 _BUMPS = (10, 7)
 
 
@@ -61,11 +62,18 @@ class Surroundings:
         self._mean_faces = np.stack([mean_face, mean_face[..., ::-1]])
         size = planes.shape[2:]
         scale = np.sqrt(np.prod(size) / np.prod(DEFAULT_SIZE))
-        self._contexts = []
-        for count, spacing in _CONTEXTS:
+
+        def context(source: np.ndarray, count: int, spacing: int) -> tuple[np.ndarray, int, int]:
             step = max(round(spacing * scale), 1)
-            coarse = apply_separably(planes, *(_half_size_means(side, 2 * step) for side in size))
-            self._contexts.append((coarse, count, step))
+            return apply_separably(source, *(_half_size_means(side, 2 * step) for side in size)), count, step
+
+        self._contexts = [context(planes, *ring) for ring in _LEVEL_RINGS]
+        # A ragged contour lies on a gentle slope of brightness and a clean one on a steep one.
+        corners = np.empty((len(planes), 1, *size), np.float32)
+        _corner_energy(planes, corners)
+        for ring in _RAGGEDNESS_RINGS:
+            energy, count, step = context(corners, *ring)
+            self._contexts.append((1.5 * np.sqrt(np.abs(energy)), count, step))
         self._places = [_place_table(side, count) for side, count in zip(size, _BUMPS, strict=True)]
 
     def describe(self, blocks: Blocks) -> np.ndarray:
@@ -87,6 +95,7 @@ class Surroundings:
         return out
 
 
+@lru_cache(32)
 def _half_size_means(length: int, width: int) -> np.ndarray:
     return ndimage.uniform_filter1d(np.eye(length, dtype=np.float32), width, axis=0, mode="nearest")[
         ::2
@@ -99,6 +108,22 @@ def _place_table(length: int, count: int) -> np.ndarray:
     distance = (at - np.linspace(0, length, count)) / (0.6 * length / (count - 1))
     bumps = 2 * np.exp(-0.5 * np.minimum(distance**2, 30))
     return np.hstack([bumps, 0.5 * np.cos(at * np.pi / 4 - (0, np.pi / 2))]).astype(np.float32)
+
+
+@kernel
+def _corner_energy(planes: np.ndarray, out: np.ndarray) -> None:
+    """The squared second difference across of the second difference down, as a mean over the channels."""
+    count, channels, height, width = planes.shape
+    out[:] = 0
+    bends = np.empty(width, np.float32)
+    for face in range(count):
+        for channel in range(channels):
+            plane = planes[face, channel]
+            for i in range(1, height - 1):
+                for j in range(width):
+                    bends[j] = plane[i, j] - (plane[i - 1, j] + plane[i + 1, j]) / 2
+                for j in range(1, width - 1):
+                    out[face, 0, i, j] += (bends[j] - (bends[j - 1] + bends[j + 1]) / 2) ** 2 / channels
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePath
 
@@ -11,27 +12,34 @@ from bayeslens.engine.landmarks.documents import Document
 from bayeslens.engine.landmarks.store import Store
 
 _FILE, _FORMAT, _VERSION = "people.json", "bayeslens-people", 1
+_CAMERA_PREFIXES = {"img", "dsc", "dscf", "dscn", "pxl", "image", "photo", "frame", "face"}
 
 
 def people_from_names(names: Sequence[str]) -> tuple[str, ...]:
-    """Guess the person in each file: the leading words of its name, up to the first that varies.
+    """Guess the person in each file from the start of its name.
 
-    ``01-2m.jpg`` and ``01-5m.jpg`` are one person, as are ``m-001-03`` and ``m-001-14``, or ``Ann_Lee_1`` and
-    ``Ann_Lee_2``. Numbered shots such as ``IMG_0001`` and ``IMG_0002`` are each a person of their own.
+    ``01-2m`` and ``01-5m`` are one person, as are ``m-001-03`` and ``m-001-14``, ``Ann_Lee_1`` and ``Ann_Lee_2``,
+    or ``ann_smile`` and ``ann_sad``. Shots such as ``IMG_0001`` and ``IMG_0002`` are each a person of their own.
     """
-    stems = [PurePath(name).stem for name in names]
-    guesses = [_leading_words(stem, numbered=False) for stem in stems]
-    if len(set(guesses)) < MIN_PEOPLE:
-        guesses = [_leading_words(stem, numbered=True) for stem in stems]
-    return tuple(guesses if len(set(guesses)) >= MIN_PEOPLE else (stem.casefold() for stem in stems))
+    stems = [PurePath(name).stem.casefold() for name in names]
+    endings = Counter(re.split("[ _.-]", stem)[-1] for stem in stems)
+    # A last word that recurs, such as "smile", describes the shot; one that does not may be a surname.
+    has_shot_words = len(endings) <= len(stems) / 2
+    for by_words in (True, False):
+        guesses = tuple(_person(stem, by_words, has_shot_words) for stem in stems)
+        if len(set(guesses)) >= MIN_PEOPLE:
+            return guesses
+    return guesses if len(set(guesses)) > 1 else tuple(stems)
 
 
-def _leading_words(stem: str, *, numbered: bool) -> str:
-    """The name up to its first number; with `numbered`, or if too little comes before, including it."""
-    match = re.match(r"(\D*)(\d*)", stem.casefold())
+def _person(stem: str, by_words: bool, has_shot_words: bool) -> str:
+    """The words before the first number if they can be a name, or else the name up to the end of that number."""
+    match = re.match(r"(\D*)(\d*)", stem)
     assert match
     words = match[1].strip(" _-.(")
-    return match[0] if numbered or len(words) < 2 else words
+    if not match[2]:
+        return re.sub("(?<=.)[ _.-]+[^ _.-]*$", "", stem) if by_words and has_shot_words else stem
+    return words if by_words and len(words) > 1 and words not in _CAMERA_PREFIXES else match[0]
 
 
 def people_by_pattern(names: Sequence[str], pattern: str) -> dict[str, str]:

@@ -40,7 +40,9 @@ def compare(restorers: Mapping[str, Restorer], cases: Sequence[Case]) -> list[Co
 
 def given_results(case: Case) -> dict[str, Result]:
     """The input, and the original if there is one."""
-    return {"input": case.result(case.image)} | ({} if case.original is None else {"original": Result(case.original)})
+    return {"input": case.result(case.image)} | (
+        {} if case.original is None else {"original": Result(case.original)}
+    )
 
 
 def mean_scores(comparisons: Sequence[Comparison]) -> dict[str, tuple[float, float]]:
@@ -63,7 +65,9 @@ def write_scores(path: PathLike, comparisons: Sequence[Comparison]) -> None:
         for comparison in comparisons
         for name in means
     ]
-    write_csv(path, ("face", "method", "psnr", "ssim"), rows + [(None, name, *pair) for name, pair in means.items()])
+    write_csv(
+        path, ("face", "method", "psnr", "ssim"), rows + [(None, name, *pair) for name, pair in means.items()]
+    )
 
 
 def contact_sheet(comparisons: Sequence[Comparison], *, synthetic: bool = False) -> np.ndarray:
@@ -71,7 +75,9 @@ def contact_sheet(comparisons: Sequence[Comparison], *, synthetic: bool = False)
     names = [name for name in TITLES if any(name in comparison.results for comparison in comparisons)]
     height, width = _cell(comparisons)
     font, footer = ImageFont.load_default(12), f"{'Synthetic faces. ' if synthetic else ''}{CAVEAT}"
-    sheet_width = max(_LABEL_WIDTH + len(comparisons) * (width + _GAP), round(font.getlength(footer)) + 2 * _GAP)
+    sheet_width = max(
+        _LABEL_WIDTH + len(comparisons) * (width + _GAP), round(font.getlength(footer)) + 2 * _GAP
+    )
     sheet = Image.new("RGB", (sheet_width, len(names) * (height + _LINE) + _LINE + 3 * _GAP), "white")
     draw = ImageDraw.Draw(sheet)
     for row, name in enumerate(names):
@@ -100,7 +106,9 @@ def _cell(comparisons: Sequence[Comparison]) -> list[int]:
 def face_paths(faces: Sequence[Case | Source], folder: Path) -> list[Path]:
     """A distinct file in `folder` for each face. TIFF stays TIFF, and the rest become PNG."""
     files = [
-        face.path if isinstance(face, Source) else Path(face.name + ("" if is_image_name(face.name) else ".png"))
+        face.path
+        if isinstance(face, Source)
+        else Path(face.name + ("" if is_image_name(face.name) else ".png"))
         for face in faces
     ]
     return output_paths(files, folder)
@@ -153,5 +161,7 @@ def export_faces(
                 continue
             written += 1
             if case.doubtful:
-                complain(f"The eyes of {case.name} were hard to find: check its result, and mark them if it is askew.")
+                complain(
+                    f"The eyes of {case.name} were hard to find: check its result, and mark them if it is askew."
+                )
     return written

@@ -1,6 +1,7 @@
 """Resampling along one axis as a matrix, and stacks of faces as planes."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 from scipy import ndimage
@@ -49,10 +50,12 @@ def gaussian_blur(planes: np.ndarray, sigma: float) -> np.ndarray:
     """scipy's Gaussian filter of the last two axes, as two products: several times faster on small images."""
     if sigma < 0.1:
         return planes
-    rows, columns = (
-        ndimage.gaussian_filter1d(np.eye(side, dtype=np.float32), sigma, axis=0) for side in planes.shape[-2:]
-    )
-    return apply_separably(planes, rows, columns)
+    return apply_separably(planes, *(_gaussian_matrix(side, sigma) for side in planes.shape[-2:]))
+
+
+@lru_cache(32)
+def _gaussian_matrix(length: int, sigma: float) -> np.ndarray:
+    return ndimage.gaussian_filter1d(np.eye(length, dtype=np.float32), sigma, axis=0)
 
 
 def apply_separably(planes: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -65,13 +68,13 @@ def resize(planes: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
     """Resize the last two axes: by area where they shrink, by cubic interpolation where they grow."""
     if planes.shape[-2:] == tuple(size):
         return planes
-    rows, columns = (
-        area_matrix(old, cell_centres(old, new), old / new)
-        if new < old
-        else interpolation_matrix(old, cell_centres(old, new))
-        for old, new in zip(planes.shape[-2:], size, strict=True)
-    )
-    return apply_separably(planes, rows, columns)
+    return apply_separably(planes, *map(_resizing_matrix, planes.shape[-2:], size))
+
+
+@lru_cache(32)
+def _resizing_matrix(old: int, new: int) -> np.ndarray:
+    centres = cell_centres(old, new)
+    return area_matrix(old, centres, old / new) if new < old else interpolation_matrix(old, centres)
 
 
 def to_planes(images: np.ndarray) -> np.ndarray:

@@ -38,7 +38,9 @@ def load_restorer(path: PathLike) -> Kit:
     with explaining_os_errors("read", path), Path(path).open("rb") as stream:
         size = stream.seek(0, io.SEEK_END)
         if size > MAX_BYTES:
-            raise BayesLensError(f"{path} is larger than the limit of {MAX_BYTES // 2**30} GiB for a restorer.")
+            raise BayesLensError(
+                f"{path} is larger than the limit of {MAX_BYTES // 2**30} GiB for a restorer."
+            )
         try:
             with zipfile.ZipFile(stream) as archive:
                 header = _header(archive, size)
@@ -48,12 +50,17 @@ def load_restorer(path: PathLike) -> Kit:
             raise
         except Exception as error:  # A damaged archive or array can raise anything at all.
             raise BayesLensError(f"{path} is damaged, or is no restorer that BayesLens saved.") from error
-    raise BayesLensError(f"{path} was saved by a newer BayesLens (format {header['version']}): update to load it.")
+    raise BayesLensError(
+        f"{path} was saved by a newer BayesLens (format {header['version']}): update to load it."
+    )
 
 
 def _packed(value: Any, name: str, archive: zipfile.ZipFile) -> Any:
     if is_dataclass(value):
-        parts = {part.name: _packed(getattr(value, part.name), f"{name}.{part.name}", archive) for part in fields(value)}
+        parts = {
+            part.name: _packed(getattr(value, part.name), f"{name}.{part.name}", archive)
+            for part in fields(value)
+        }
         return {"type": type(value).__name__, **parts}
     if isinstance(value, np.ndarray):
         with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
@@ -110,8 +117,12 @@ def _array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
 def _tried_out(kit: Kit) -> Kit:
     """Arrays that do not fit together show at once, rather than in the middle of a folder."""
     restorer = kit.restorer
-    _require(restorer.method in METHODS[1:] and min(kit.white, restorer.input_white, restorer.output_white) > 0)
-    _require(all(len(shape) == 3 and shape[0] in (1, 3) for shape in (restorer.input_shape, restorer.output_shape)))
+    _require(
+        restorer.method in METHODS[1:] and min(kit.white, restorer.input_white, restorer.output_white) > 0
+    )
+    _require(
+        all(len(shape) == 3 and shape[0] in (1, 3) for shape in (restorer.input_shape, restorer.output_shape))
+    )
     with np.errstate(over="raise", divide="raise", invalid="raise"):
         grey = np.full((1, *restorer.input_shape), restorer.input_white / 2)
         _require(np.isfinite(restorer.restore(from_planes(grey))).all())

@@ -37,7 +37,9 @@ def experiment_study(faces: FaceSet, steps: str | Sequence[Step], *, seed: int =
     """Split one set by person, and degrade the faces of the second and third part."""
     clean, degraded, test = split_by_person(faces.subjects, seed=seed)
     spoiled = replace(faces, images=degrade(faces.images, steps, seed=seed))
-    cases = tuple(Case(faces.names[at], spoiled.images[at], faces.images[at], white=faces.white) for at in test)
+    cases = tuple(
+        Case(faces.names[at], spoiled.images[at], faces.images[at], white=faces.white) for at in test
+    )
     return _study(faces.take(clean), spoiled.take(degraded), cases)
 
 
@@ -55,5 +57,7 @@ def real_study(clean: FaceSet, degraded: FaceSet, *, different_people: bool = Fa
 
 
 def _study(clean: FaceSet, degraded: FaceSet, faces: tuple[Case | Source, ...]) -> Study:
-    trainer = Trainer(clean.images, clean.points, degraded.images, degraded.points, clean.subjects, degraded.subjects)
+    trainer = Trainer(
+        clean.images, clean.points, degraded.images, degraded.points, clean.subjects, degraded.subjects
+    )
     return Study(clean, degraded, trainer, faces)

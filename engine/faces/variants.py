@@ -6,7 +6,7 @@ from bayeslens.engine.faces.alignment import DEFAULT_SIZE, eye_places
 from bayeslens.engine.faces.resampling import resize
 from bayeslens.engine.kernels import inlined, kernel
 
-P = dict(mix=0.5, el=1.0, geo=1.0, gain=0.03, wild=0.1, still=0.2)
+_BLENDED, _UNWARPED, _RELIT = 0.5, 0.2, 0.1  # Shares of the variants.
 
 
 def vary(
@@ -22,7 +22,7 @@ def vary(
         return random.random((count, 1, 1)) < chance
 
     # Turning from one face towards another about the mean keeps their variance, as averaging would not.
-    turn = (random.uniform(0, 0.7, (count, 1, 1)) * sometimes(P["mix"])).astype(np.float32)[:, None]
+    turn = (random.uniform(0, 0.7, (count, 1, 1)) * sometimes(_BLENDED)).astype(np.float32)[:, None]
     first, second = (planes[random.integers(len(planes), size=count)] - mean for _ in range(2))
     faces = mean + np.cos(turn) * first + np.sin(turn) * second
 
@@ -30,9 +30,9 @@ def vary(
     centre_x, centre_y = eye_places(size).mean(axis=0).astype(np.float32)
     u, v, unit = across - centre_x, down - centre_y, size[0] / DEFAULT_SIZE[0]
     # Interpolation takes off the finest detail, so some faces stay as they are. The eyes hardly move in any.
-    motion = P["geo"] * ~sometimes(P["still"])
+    motion = ~sometimes(_UNWARPED)
     bends = resize(
-        random.standard_normal((2, count, 6, 5), np.float32) * (P["el"] * unit * motion).astype(np.float32),
+        random.standard_normal((2, count, 6, 5), np.float32) * (unit * motion).astype(np.float32),
         size,
     )
     x = (across + draw(0.008 * motion) * u + draw(0.3 * motion)) + draw(0.03 * motion) * v + bends[0]
@@ -40,8 +40,8 @@ def vary(
     warped = np.empty_like(faces)
     _warp(faces, x, y, warped)
 
-    other_light = sometimes(P["wild"])
-    warped *= np.exp(draw(P["gain"] + 0.15 * other_light) + draw(0.02 + 0.5 * other_light) * (u / size[1]))[
+    other_light = sometimes(_RELIT)
+    warped *= np.exp(draw(0.03 + 0.15 * other_light) + draw(0.02 + 0.5 * other_light) * (u / size[1]))[
         :, None
     ]
     warped[mirrored] = warped[mirrored, ..., ::-1]

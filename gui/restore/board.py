@@ -118,7 +118,8 @@ class ScoreTable(QWidget):
             psnr.setText(f"{means[name][0]:.1f}" if name in means else "…")
             ssim.setText(f"{means[name][1]:.2f}" if name in means else "…")
         gain = means["minimax"][0] - means["mean"][0] if {"minimax", "mean"} <= means.keys() else None
-        self.moral.setText("" if gain is None else f"Minimax gains {gain:.1f} dB on the mean face.")
+        side = "below" if gain and gain < -0.05 else "above"
+        self.moral.setText("" if gain is None else f"Minimax is {abs(gain):.1f} dB {side} the mean face.")
 
 
 class Board(PaneGrid):

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from bayeslens.engine.faces.camera import TONE_LEVELS
 from bayeslens.engine.faces.camera_model import CameraModel
@@ -24,6 +25,7 @@ class CameraPanel(QWidget):
         self._session = session
         self._shown: Restorer | None = None
         self.verdict, self.figures = plain_label(wrap=True), plain_label(wrap=True, muted=True)
+        self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.figures.setToolTip(
             plain_tip(
                 "Both are correlations. A regressor learns landmarks from simulated faces alone; if the camera "
@@ -43,6 +45,8 @@ class CameraPanel(QWidget):
         plots.addWidget(self.blur, 2)
         for plot in (self.tone, self.blur):
             plot.setMinimumSize(80, 110)
+            plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            plot.getAxis("bottom").setStyle(maxTextLevel=0)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(6, 6, 6, 4)
         layout.addWidget(self.verdict)
@@ -66,6 +70,8 @@ class CameraPanel(QWidget):
         for row in (self.simulated, self.real):
             row.show_faces([])
         self.figures.clear()
+        for widget in (self.tone, self.blur, self.simulated, self.real):
+            widget.setVisible(bool(restorer and (session.study or isinstance(widget, Plot))))
         if not (
             restorer and isinstance(model := restorer.model, CameraModel) and (verdict := restorer.verdict)
         ):

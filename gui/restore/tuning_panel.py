@@ -97,8 +97,7 @@ class TuningPanel(QWidget):
         minimax, pca = (
             getattr(session.restorers.get(method), "model", None) for method in ("minimax", "pca")
         )
-        ready = isinstance(minimax, MinimaxModel) and isinstance(pca, PcaModel)
-        self.setEnabled(ready)
+        self.setEnabled(session.study is not None and minimax is not None)
         if not (isinstance(minimax, MinimaxModel) and isinstance(pca, PcaModel)):
             return
         estimator = minimax.estimator

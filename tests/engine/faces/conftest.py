@@ -1,0 +1,31 @@
+import pytest
+from face_folders import SIZE, keep_user_data_in, train_briefly
+
+from bayeslens.engine import degrade, draw_faces, split_by_person
+from bayeslens.engine.faces.restorer import Trainer
+
+
+@pytest.fixture(autouse=True)
+def quick_and_private(monkeypatch, tmp_path_factory):
+    train_briefly(monkeypatch)
+    keep_user_data_in(tmp_path_factory.mktemp("user"), monkeypatch)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@pytest.fixture(scope="session")
+def faces():
+    drawn = draw_faces(70, size=SIZE)
+    return drawn.take([4 * person + person % 4 for person in range(70)])
+
+
+@pytest.fixture(scope="session")
+def trial(faces):
+    """trial(degradation or function) gives a trainer, the degraded test faces and their originals."""
+
+    def make(spoil, images=faces.images):
+        spoiled = spoil(images) if callable(spoil) else degrade(images, spoil)
+        clean, degraded, test = split_by_person(faces.subjects)
+        trainer = Trainer(images[clean], faces.points[clean], spoiled[degraded], faces.points[degraded])
+        return trainer, spoiled[test], images[test]
+
+    return make

@@ -1,0 +1,76 @@
+"""What the tests of face restoration share: folders of drawn faces, a loopback server, and brief training."""
+
+import hashlib
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import platformdirs
+
+from bayeslens.engine import Annotation, degrade, draw_faces, write_image
+from bayeslens.engine.faces import inverse, london
+from bayeslens.engine.landmarks.folder import write_annotations
+
+SIZE = (65, 46)
+
+
+def train_briefly(monkeypatch):
+    monkeypatch.setattr(inverse, "TRAINING_STEPS", 25)
+    monkeypatch.setattr(inverse, "VARIANT_VALUES", 400_000)
+    monkeypatch.setattr(inverse, "LINEAR_BLOCKS", 4000)
+
+
+def keep_user_data_in(folder, monkeypatch):
+    monkeypatch.setattr(platformdirs, "user_data_path", lambda *_, **__: folder)
+    # No test may reach the real address.
+    monkeypatch.setattr(
+        london, "london_manifest", lambda: london.Manifest("http://127.0.0.1:0/", {"a": (1, "")})
+    )
+
+
+def write_faces(folder, people, *, degradation=(), margin=0, marked=True, convert=np.uint8, colour=False):
+    """Write the drawn people of a range, padded by `margin` so that they need aligning. Returns the true faces."""
+    faces = draw_faces(people.stop, size=SIZE, colour=colour).take(range(4 * people.start, 4 * people.stop))
+    folder.mkdir()
+    annotations = []
+    for image, points, name in zip(
+        degrade(faces.images, degradation), faces.points, faces.names, strict=True
+    ):
+        padding = [(margin, margin), (2 * margin, margin), (0, 0)][: image.ndim]
+        write_image(folder / f"{name}.png", convert(np.pad(image.round(), padding, "edge")))
+        annotations.append(Annotation(points + np.array([2 * margin, margin]), f"{name}.png"))
+    if marked:
+        write_annotations(folder, faces.scheme, annotations)
+    return faces
+
+
+@contextmanager
+def serving(files, before_answer=lambda name: None):
+    """Serve a dict of bytes on loopback. Gives its manifest, and the list of the names that were asked for."""
+    asked = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            name = self.path[1:]
+            asked.append(name)
+            before_answer(name)
+            self.send_response(200 if name in files else 404)
+            self.send_header("Content-Length", str(len(files.get(name, b""))))
+            self.end_headers()
+            self.wfile.write(files.get(name, b""))
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
+        thread.start()
+        listed = {
+            name: (len(content), hashlib.sha256(content).hexdigest()) for name, content in files.items()
+        }
+        try:
+            yield london.Manifest(f"http://127.0.0.1:{server.server_port}/", listed), asked
+        finally:
+            server.shutdown()
+            thread.join()

@@ -1,0 +1,145 @@
+import csv
+import socket
+import threading
+
+import numpy as np
+import pytest
+from face_folders import SIZE, serving, write_faces
+from PySide6.QtCore import QPointF, Qt
+
+from bayeslens.engine import psnr, read_image
+from bayeslens.engine.faces import london
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def pixels(tab, name):
+    return tab.board.panes[name].view.picture.pixels
+
+
+def test_the_tab_works_at_once_and_offline_on_drawn_faces(open_tab, qtbot, settle, monkeypatch):
+    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("the network was touched"))
+    tab = open_tab()
+    assert "synthetic" in tab.setup.folders["experiment"].status.text()
+    assert tab.caveat.isVisible() and "no evidence of identity" in tab.caveat.text()
+    first = pixels(tab, "camera")
+    qtbot.keyClick(tab, Qt.Key.Key_Right)
+    settle(tab)
+    assert pixels(tab, "camera") is not first and all(pane.isVisible() for pane in tab.board.panes.values())
+    for name in ("input", "camera", "ridge", "minimax", "pca", "mean"):
+        score = psnr(pixels(tab, "original"), pixels(tab, name), 255)
+        assert tab.board.panes[name].caption.text().startswith(f"{score:.1f} dB")
+    assert (
+        float(tab.board.scores.cells["camera"][0].text())
+        > float(tab.board.scores.cells["minimax"][0].text()) + 2
+    )
+    assert tab.window().minimumSizeHint().width() <= 1280 and tab.window().minimumSizeHint().height() <= 700
+
+    tab.pages.setCurrentIndex(1)
+    settle(tab)
+    assert len(tab.evidence.marks.data) == 22 and set(tab.evidence.clean.names) < set(
+        tab.session.study.clean.names
+    )
+    tab.pages.setCurrentIndex(2)
+    assert "passed its check, with a threshold" in tab.camera.verdict.text()
+    assert not tab.window().grab().isNull()
+
+
+def test_sliders_act_live_without_refitting_and_auto_goes_back(open_tab, qtbot, settle):
+    tab = open_tab()
+    study = tab.session.study
+    for name, method in (
+        ("landmark_bandwidth", "minimax"),
+        ("image_bandwidth", "minimax"),
+        ("variance", "pca"),
+    ):
+        dial, before = tab.tuning.dials[name], pixels(tab, method)
+        assert dial.automatic.xData[0] == pytest.approx(dial.slider.value(), rel=0.01)
+        for position in range(60, 0, -10):
+            dial.slider.slider.setValue(position)
+        settle(tab)
+        expected = (
+            study.trainer.fit(method).tuned(**{name: dial.slider.value()}).restore(pixels(tab, "input"))
+        )
+        np.testing.assert_allclose(pixels(tab, method), expected, atol=0.05)
+        assert np.abs(expected - before).max() > 1
+        qtbot.mouseClick(dial.reset, LEFT)
+        settle(tab)
+        np.testing.assert_allclose(pixels(tab, method), before, atol=0.05)
+    assert tab.session.study is study
+
+
+def test_changing_the_degradation_in_mid_fit_shows_only_the_last_and_is_remembered(open_tab, qtbot, settle):
+    tab = open_tab()
+    box = tab.setup.degradation
+    box.preset.setCurrentText("Webcam")
+    assert not any(action.isEnabled() for action in tab.export_actions.values())
+    qtbot.waitUntil(lambda: tab.session.study is not None, timeout=60_000)
+    box.preset.setCurrentText("Edges")
+    box.strengths["edges"].box.setValue(4)
+    settle(tab)
+    assert pixels(tab, "input") == pytest.approx(
+        np.minimum(4 * np.hypot(*np.gradient(pixels(tab, "original"))), 255)
+    )
+    assert tab.choice.text().startswith("Ridge. The camera failed")
+    tab.window().close()
+    assert open_tab().session.setup.steps == (("edges", 4),)
+
+
+def test_cancelling_a_fit_and_starting_it_again(open_window, qtbot, settle):
+    window = open_window("Restore")
+    tab = window.current_tab
+    window.status.cancel.click()
+    assert not tab.busy and "F5" in tab.hint.text()
+    qtbot.keyClick(tab, Qt.Key.Key_F5)
+    settle(tab)
+    assert pixels(tab, "camera") is not None
+
+
+def test_exporting_the_sheet_the_scores_and_the_faces(open_tab, qtbot, settle, answer_dialogs, tmp_path):
+    tab = open_tab()
+    qtbot.keyClick(tab, Qt.Key.Key_C)
+    for name, path in (("sheet", "sheet.png"), ("scores", "scores.csv"), ("face", "face.png"), ("faces", "")):
+        answer_dialogs(tmp_path / path)
+        tab.export_actions[name].trigger()
+        settle(tab)
+    np.testing.assert_array_equal(read_image(tmp_path / "sheet.png"), tab.sheet.picture.pixels)
+    with (tmp_path / "scores.csv").open() as stream:
+        assert len(list(csv.DictReader(stream))) == 6 * (8 + 1)
+    for name in ("face", tab.gallery.current.face.name):
+        np.testing.assert_allclose(read_image(tmp_path / f"{name}.png"), pixels(tab, "camera"), atol=0.51)
+    tab.export_actions["faces"].trigger()
+    settle(tab)
+    assert "Wrote 0 of 8" in tab.banner.text() and "left alone" in tab.banner.text()
+
+    third = tab.sheet.mapFromScene(tab.sheet.box.mapViewToScene(QPointF(84 + 2.5 * 50, 30)))
+    qtbot.mouseClick(tab.sheet.viewport(), LEFT, pos=third)
+    assert tab.filmstrip.row() == 2 and tab.board.isVisible()
+
+
+def test_downloading_real_faces_with_a_cancel_and_a_failure_on_the_way(
+    open_tab, qtbot, settle, tmp_path, monkeypatch
+):
+    drawn = write_faces(tmp_path / "remote", range(7), marked=False)
+    files = {path.name: path.read_bytes() for path in (tmp_path / "remote").iterdir()}
+    for name, points in zip(drawn.names, drawn.points, strict=True):
+        files[f"{name}.tem"] = ("22\n" + "".join(f"{x}\t{y}\n" for x, y in points) + "0\n").encode()
+    tab, allowed = open_tab(), threading.Event()
+    with serving(files, lambda _: allowed.wait(30)) as (manifest, asked):
+        monkeypatch.setattr(london, "london_manifest", lambda: manifest)
+        qtbot.mouseClick(tab.setup.london, LEFT)
+        qtbot.waitUntil(lambda: bool(asked), timeout=30_000)
+        tab.window().status.cancel.click()
+        allowed.set()
+        assert tab.setup.london.isEnabled() and tab.session.setup.experiment is None
+
+        withheld = files.pop("001-open.tem")
+        qtbot.mouseClick(tab.setup.london, LEFT)
+        settle(tab)
+        assert "404" in tab.banner.text()
+        files["001-open.tem"] = withheld
+        qtbot.mouseClick(tab.setup.london, LEFT)
+        settle(tab)
+    status = tab.setup.folders["experiment"].status.text()
+    assert "28 faces of 7 people" in status and "DeBruine" in status and not tab.banner.text()
+    assert pixels(tab, "original").shape == SIZE
