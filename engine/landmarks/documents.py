@@ -160,9 +160,9 @@ class Node:
         """Check the head of one of the program's own files."""
         if self.get("format", "").value != kind:
             raise self.error(f'"format" is not "{kind}"')
-        version = self.get("version").of(int)
+        version = self.document.integer(self.get("version").value, "", "the version", 1, 1_000_000)
         if version > newest:
-            cause = f"a newer BayesLens wrote this file (version {quoted(version)}); update to read it"
+            cause = f"a newer BayesLens wrote this file (version {version}); update to read it"
             raise self.document.error("", cause, NewerVersion)
 
 

@@ -130,7 +130,9 @@ def _is_plain_text(name: str) -> bool:
 def _arrange(faces: list[Annotation], form: Format, target: Path) -> dict[Path, list[Annotation]]:
     """Which faces go in which file."""
     with explaining_os_errors("write", target):
-        is_file = not target.is_dir() and (target.suffix.lower() in SUFFIXES or form.one_file_per == "set")
+        is_file = not target.is_dir() and (
+            target.suffix.lower() in SUFFIXES or (form.one_file_per == "set" and bool(target.suffix))
+        )
     if form.one_file_per == "set":
         return {target if is_file else target / f"landmarks{form.suffix}": faces}
     groups = by_image(faces)

@@ -1,9 +1,7 @@
 """A folder of images with its landmarks: the program's own store over any other tool's files."""
 
-import secrets
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -17,6 +15,7 @@ from bayeslens.engine.jobs import report
 from bayeslens.engine.landmarks.annotation import Annotation, Status, image_status, same_faces
 from bayeslens.engine.landmarks.documents import Document, json_text
 from bayeslens.engine.landmarks.foreign import ForeignFiles, some
+from bayeslens.engine.landmarks.records import Records
 from bayeslens.engine.landmarks.scheme import (
     BUILT_IN_SIZES,
     Scheme,
@@ -27,18 +26,17 @@ from bayeslens.engine.landmarks.scheme import (
     scheme_text,
 )
 from bayeslens.engine.landmarks.store import (
+    OPTIONS_FILE,
     SCHEME_FILE,
-    Record,
     Store,
     fingerprint,
-    read_record,
     record_name,
     record_text,
 )
 
 Faces = tuple[Annotation, ...]
 
-_OPTIONS_FILE, _OPTIONS_FORMAT = "options.json", "bayeslens-options"
+_OPTIONS_FORMAT = "bayeslens-options"
 
 
 @dataclass(frozen=True)
@@ -58,19 +56,18 @@ class LandmarkFolder:
         self.store = Store(self.path)
         self._notes: dict[str, None] = {}
         self._visited: dict[str, str] = {}
-        self._lock = threading.RLock()
-        self._moved: dict[str, str | None] | None = None  # Image to record, where that is not the usual one.
+        self._lock = threading.Lock()
+        self._records = Records(self.path, self.images, self.store, self._note)
         self.pts_origin = self._stored_pts_origin() if pts_origin is None else pts_origin
         self._foreign = ForeignFiles(self.path, self.images, self.pts_origin, self._note)
-        records = self.store.record_names()
         self.scheme = (
             self._stored_scheme()
-            or self._scheme_of(records)
+            or self._scheme_of_records()
             or self._foreign.likely_scheme()
             or built_in_scheme()
         )
-        if records and records.difference(map(record_name, self.images)):
-            self._follow_renames()
+        if self.store.strays():
+            self._note(f"This folder could not be written to, so work on it is kept in {self.store.spare}.")
 
     @property
     def notes(self) -> list[str]:
@@ -81,19 +78,10 @@ class LandmarkFolder:
         """The image's faces in the folder's scheme. Raises if its record is damaged or from a newer release."""
         scheme = self.scheme
         with self._lock:
-            record = self._record(image)
-            if (
-                record
-                and self._moved is None
-                and record.fingerprint not in ("", fingerprint(self.path / image))
-            ):
-                self._follow_renames()
-                record = self._record(image)
+            record = self._records.read(image)
         if record:
-            faces = [from_named_points(face, scheme, image) for face in record.faces]
-        else:
-            faces = self._foreign.faces(image, scheme)
-        return self.of_image(image, faces)
+            return self.of_image(image, (from_named_points(face, scheme, image) for face in record.faces))
+        return self.of_image(image, self._foreign.faces(image, scheme))
 
     def of_image(self, image: str, faces: Iterable[Annotation]) -> Faces:
         """The faces, with their image's name and path."""
@@ -128,8 +116,9 @@ class LandmarkFolder:
             )
         faces, warning = tuple(faces), None
         with self._lock, self.store.locked():
-            self._settle_renames()
-            record = self._record(image)  # It raises for a file that must not be overwritten.
+            image, mark = self._identify(image)
+            record = self._records.read(image)  # It raises for a file that must not be overwritten.
+            self._records.settle()
             if record and base is not None:
                 theirs = tuple(from_named_points(face, self.scheme, image) for face in record.faces)
                 if not same_faces(theirs, base) and not same_faces(theirs, faces):
@@ -139,14 +128,10 @@ class LandmarkFolder:
                     faces = tuple(replace(own, other_points=other.other_points) for own, other in pairs)
             if self.store.find(SCHEME_FILE) is None:
                 self.store.write(SCHEME_FILE, scheme_text(self.scheme))
-            mark = (
-                fingerprint(self.path / image)
-                or self._visited.get(image)
-                or (record.fingerprint if record else "")
-            )
-            trouble = self.store.write(
-                f"faces/{record_name(image)}", record_text(image, mark, faces, self.scheme)
-            )
+            text = record_text(image, mark or (record.fingerprint if record else ""), faces, self.scheme)
+            trouble = self.store.write(f"faces/{record_name(image)}", text)
+            if not trouble:
+                self.store.bring_home()
         return Saved(faces, warning or trouble)
 
     def set_scheme(self, scheme: Scheme) -> str | None:
@@ -161,35 +146,35 @@ class LandmarkFolder:
 
     def set_pts_origin(self, origin: int) -> None:
         """Store what this folder's .pts files call the first pixel. It holds from the next opening."""
-        self._read_pts_origin()
+        self._read_pts_origin()  # It raises for a file that must not be overwritten.
         self.store.write(
-            _OPTIONS_FILE, json_text({"format": _OPTIONS_FORMAT, "version": 1, "pts_origin": origin})
+            OPTIONS_FILE, json_text({"format": _OPTIONS_FORMAT, "version": 1, "pts_origin": origin})
         )
 
     def set_aside(self, image: str) -> Path | None:
-        """Move the image's record out of the way, so that the image can be marked afresh."""
-        path = self._record_path(image)
-        return path and self.store.set_aside(path)
+        """Move the image's record out of the way if it is unreadable, so that the image can be marked afresh."""
+        try:
+            self.faces(image)
+        except BayesLensError:
+            path = self._records.path(image)
+            return path and self.store.set_aside(path)
+        return None
 
     def _note(self, text: str) -> None:
         self._notes[text] = None
 
-    def _record_path(self, image: str) -> Path | None:
-        name = (self._moved or {}).get(image, record_name(image))
-        return self.store.find(f"faces/{name}") if name else None
-
-    def _record(self, image: str) -> Record | None:
-        path = self._record_path(image)
-        return read_record(path) if path else None
-
-    def _readable_records(self, names: Iterable[str]) -> Iterator[tuple[str, Record]]:
-        for name in sorted(names):
-            with suppress(BayesLensError):
-                if path := self.store.find(f"faces/{name}"):
-                    yield name, read_record(path)
+    def _identify(self, image: str) -> tuple[str, str]:
+        """The present name and the fingerprint of the picture that the user saw under this name."""
+        seen, present = self._visited.get(image), fingerprint(self.path / image)
+        if seen and present and seen != present:
+            for other in list_images(self.path):
+                if fingerprint(self.path / other) == seen:
+                    return other, seen
+            self._visited[image] = present  # It was retouched.
+        return image, present or seen or ""
 
     def _read_pts_origin(self) -> int:
-        path = self.store.find(_OPTIONS_FILE)
+        path = self.store.find(OPTIONS_FILE)
         if path is None:
             return 1
         root = Document(path).json()
@@ -211,65 +196,17 @@ class LandmarkFolder:
             self._note(f"{error} The scheme was worked out from the points instead.")
             return None
 
-    def _scheme_of(self, records: set[str]) -> Scheme | None:
+    def _scheme_of_records(self) -> Scheme | None:
         """Records name their points, so they outlive the loss of the scheme's file."""
-        sample = islice(self._readable_records(records), 200)
+        sample = islice(self._records.readable(), 200)
         keys = tuple(dict.fromkeys(key for _, record in sample for face in record.faces for key in face))
-        fitting = (
-            built_in_scheme(size) for size in BUILT_IN_SIZES if set(keys) <= set(built_in_scheme(size).keys)
-        )
-        with suppress(BayesLensError):
-            return (next(fitting, None) or Scheme(f"{len(keys)} points", keys)) if keys else None
-        return None
-
-    def _follow_renames(self) -> None:
-        """Give each record whose image is gone or different to the image that has its fingerprint."""
-        owner = {record_name(image): image for image in self.images}
-        names = self.store.record_names()
-        loose = {
-            name: record
-            for name, record in self._readable_records(names)
-            if name not in owner or record.fingerprint not in ("", fingerprint(self.path / owner[name]))
-        }
-        free: dict[str, list[str]] = {}
-        for name, image in owner.items() if loose else ():
-            if name in loose or name not in names:
-                free.setdefault(fingerprint(self.path / image), []).append(image)
-        free.pop("", None)
-        moved: dict[str, str | None] = {}
-        renamed = []
-        for name, record in list(loose.items()):
-            if free.get(record.fingerprint):
-                image = free[record.fingerprint].pop(0)
-                moved[image] = name
-                if name in owner:
-                    moved.setdefault(owner[name], None)
-                renamed.append(f"{record.image} to {image}")
-                del loose[name]
-        self._moved = moved
-        gone = [record.image for name, record in loose.items() if name not in owner or owner[name] in moved]
-        changed = [owner[name] for name in loose if name in owner and owner[name] not in moved]
-        for images, text in (
-            (renamed, "Points followed images that were renamed: {}."),
-            (gone, "The points of images that are gone are kept, in case they return: {}."),
-            (changed, "These images have changed since they were marked, so check their points: {}."),
-        ):
-            if images:
-                self._note(text.format(some(images)))
-
-    def _settle_renames(self) -> None:
-        """Rename the records that followed their images. Each step leaves files that can be followed again."""
-        if not self._moved:
-            return
-        holder = {name: image for image, name in self._moved.items() if name}
-        for image in list(self._moved):
-            usual, parked = record_name(image), f"{secrets.token_hex(8)}.json"
-            if self.store.rename_record(usual, parked) and usual in holder:
-                self._moved[holder[usual]] = parked
-        for image, name in list(self._moved.items()):
-            if name:
-                self.store.rename_record(name, record_name(image))
-            del self._moved[image]
+        for scheme in map(built_in_scheme, sorted(BUILT_IN_SIZES) if keys else ()):
+            if set(keys) <= set(scheme.keys):
+                return scheme
+        try:
+            return Scheme(f"{len(keys)} points", keys)
+        except BayesLensError:  # There are no points, or they make no scheme.
+            return None
 
     def _merge(self, image: str, base: Faces, own: Faces, theirs: Faces) -> tuple[Faces, str]:
         """Combine this window's edit with another's, point by point. Where both changed, theirs is kept aside."""
@@ -283,7 +220,7 @@ class LandmarkFolder:
         text = f"Another window changed {image} meanwhile"
         if not clash:
             return tuple(merged), f"{text}; both sets of changes were kept."
-        path = self._record_path(image)
+        path = self._records.path(image)
         assert path
         return tuple(
             merged

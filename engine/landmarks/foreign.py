@@ -11,7 +11,7 @@ from bayeslens.engine.jobs import checkpoint
 from bayeslens.engine.landmarks.annotation import Annotation
 from bayeslens.engine.landmarks.documents import NotLandmarks
 from bayeslens.engine.landmarks.formats import FORMATS, SUFFIXES
-from bayeslens.engine.landmarks.locate import ImageFinder, face_number
+from bayeslens.engine.landmarks.locate import ImageFinder, base_name, face_number, folded
 from bayeslens.engine.landmarks.reading import read_file
 from bayeslens.engine.landmarks.scheme import Scheme, in_scheme, usual_scheme
 
@@ -72,6 +72,12 @@ class ForeignFiles:
         """The scheme that most of the first few images follow."""
         images = islice({**self._own_files, **self._from_sets}, _SCHEME_SAMPLE)
         samples = [faces[0] for image in images for faces in islice(self._candidates(image), 1)]
+        # A table of boxes looks like one of two points.
+        samples = [
+            face
+            for face in samples
+            if len(face.points) > 2 or ((face.path and face.path.name in self._own_files) or face.size)
+        ]
         return usual_scheme(samples) if samples else None
 
     def _candidates(self, image: str) -> Iterator[list[Annotation]]:
@@ -84,23 +90,17 @@ class ForeignFiles:
         yield from self._from_sets.get(image, ())
 
     def _add_set(self, name: str) -> None:
-        groups: dict[str, list[Annotation]] = {}
-        absent = []
-        for face in self._read(name):
-            if found := face.path and self._own_name(face.path):
-                groups.setdefault(found, []).append(face)
-            else:
-                absent.append(face.image or "an unnamed image")
+        found = self._read(name)
+        groups, absent = group_by_image([face for face in found if self._is_here(face)], self._finder)
+        absent += [face.image for face in found if not self._is_here(face)]
         for image, faces in groups.items():
             self._from_sets.setdefault(image, []).append(faces)
         if absent:
-            self._note(
-                f"{name} has faces of images that are not in this folder: {some(list(dict.fromkeys(absent)))}."
-            )
+            self._note(f"{name} has faces of images that are not in this folder: {some(absent)}.")
 
-    def _own_name(self, path: Path) -> str | None:
-        here = path.parent == self._folder or path.parent.resolve() == self._folder.resolve()
-        return next(iter(self._finder.matches(path.name)), None) if here else None
+    def _is_here(self, face: Annotation) -> bool:
+        parent = face.path.parent if face.path else None
+        return parent is not None and (parent == self._folder or parent.resolve() == self._folder.resolve())
 
     def _read(self, name: str) -> list[Annotation]:
         checkpoint()
@@ -116,5 +116,30 @@ class ForeignFiles:
         return [face for face in faces if face.located.any()]
 
 
+def group_by_image(
+    faces: list[Annotation], finder: ImageFinder
+) -> tuple[dict[str, list[Annotation]], list[str]]:
+    """Faces by the folder's image of their name, and the names that fit no image or more than one."""
+    claims: dict[str, dict[str, list[Annotation]]] = {}
+    absent = []
+    for face in faces:
+        if len(owners := finder.matches(base_name(face.image))) == 1:
+            home = folded(face.image.replace("\\", "/").removeprefix("./").rpartition("/")[0])
+            claims.setdefault(owners[0], {}).setdefault(home, []).append(face)
+        else:
+            absent.append(face.image)
+    groups = {}
+    for image, homes in claims.items():
+        # Of a/1.jpg and b/1.jpg, only one can be this folder's 1.jpg.
+        own = [
+            home for home in homes if len(homes) == 1 or base_name(home) in ("", folded(finder.folder.name))
+        ]
+        if len(own) == 1:
+            groups[image] = homes.pop(own[0])
+        absent += [face.image for group in homes.values() for face in group]
+    return groups, absent
+
+
 def some(names: list[str], shown: int = 10) -> str:
+    names = [name or "an unnamed image" for name in dict.fromkeys(names)]
     return ", ".join(names[:shown]) + (f" and {len(names) - shown:,} more" if len(names) > shown else "")

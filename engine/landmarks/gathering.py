@@ -11,9 +11,9 @@ from bayeslens.engine.images import is_image_name
 from bayeslens.engine.jobs import in_stages
 from bayeslens.engine.landmarks.documents import NotLandmarks
 from bayeslens.engine.landmarks.folder import Faces, read_folder
-from bayeslens.engine.landmarks.foreign import some
+from bayeslens.engine.landmarks.foreign import group_by_image, some
 from bayeslens.engine.landmarks.formats import SUFFIXES
-from bayeslens.engine.landmarks.locate import ImageFinder, base_name
+from bayeslens.engine.landmarks.locate import ImageFinder
 from bayeslens.engine.landmarks.reading import Annotations, read_file
 from bayeslens.engine.landmarks.scheme import Scheme, in_scheme, usual_scheme
 
@@ -71,21 +71,18 @@ class Matched:
 def match_to_images(faces: Annotations, folder: Path, images: list[str], scheme: Scheme | None) -> Matched:
     """Give each face to the folder's image of that name. With no `scheme`, the faces' own is taken."""
     scheme = scheme or usual_scheme(faces)
-    finder = ImageFinder(folder, images)
+    groups, absent = group_by_image(faces, ImageFinder(folder, images))
     matched: dict[str, Faces] = {}
-    absent, unfit = [], []
-    for face in faces:
-        owners = finder.matches(base_name(face.image))
-        if len(owners) != 1:
-            absent.append(face.image)
-        elif (fitted := in_scheme(face, scheme)) is None:
-            unfit.append(face.image)
-        elif fitted.located.any():
-            own = replace(fitted, image=owners[0], path=folder / owners[0])
-            matched[owners[0]] = (*matched.get(owners[0], ()), own)
+    unfit = []
+    for image, group in groups.items():
+        fitted = [in_scheme(face, scheme) for face in group]
+        if None in fitted:
+            unfit.append(image)
+        if usable := [face for face in fitted if face and face.located.any()]:
+            matched[image] = tuple(replace(face, image=image, path=folder / image) for face in usable)
     notes = list(faces.notes)
     if absent:
-        notes.append(f"This folder has no image, or more than one, for {some(list(dict.fromkeys(absent)))}.")
+        notes.append(f"This folder has no image, or more than one, for {some(absent)}.")
     if unfit:
         notes.append(f"The points of {some(unfit)} do not fit the scheme {scheme.name}.")
     if not matched:

@@ -15,7 +15,7 @@ _FACE_SUFFIX = re.compile(r"\.face(\d{1,6})$")
 
 def folded(name: str) -> str:
     """A name as Windows and macOS compare it."""
-    return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).casefold()
+    return name.lower() if name.isascii() else unicodedata.normalize("NFKC", name).casefold()
 
 
 def stem(name: str) -> str:

@@ -11,6 +11,7 @@ from bayeslens.engine.landmarks.documents import LARGE_FILE, SMALL_FILE, NotLand
 from bayeslens.engine.landmarks.formats import FORMATS, SUFFIXES
 from bayeslens.engine.landmarks.formats.source import Source
 from bayeslens.engine.landmarks.locate import ImageFinder, face_number, stem
+from bayeslens.engine.landmarks.scheme import in_built_in_order
 
 
 class Annotations(list[Annotation]):
@@ -40,7 +41,7 @@ def read_file(path: Path, finder: ImageFinder, pts_origin: int = 1) -> Annotatio
         raise source.error("", "the file is empty")
     if key == "coco":
         key = _json_format(source)
-    faces = FORMATS[key].read(source)
+    faces = list(map(in_built_in_order, FORMATS[key].read(source)))
     if source.notes and not faces:
         more = f" {len(source.notes) - 1:,} more entries were left out." if source.notes[1:] else ""
         raise BayesLensError(source.notes[0] + more)

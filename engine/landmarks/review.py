@@ -162,7 +162,9 @@ def _standardised(offsets: np.ndarray, known: np.ndarray) -> np.ndarray:
     offsets = np.where(known, offsets, 0)
     sizes = np.sort(np.where(known, np.abs(offsets), np.inf), axis=0)
     counts, points = known.sum(axis=0), np.arange(known.shape[1])
-    median, high = (np.nan_to_num(sizes[(share * counts).astype(int), points], posinf=0) for share in (0.5, 0.93))
+    median, high = (
+        np.nan_to_num(sizes[(share * counts).astype(int), points], posinf=0) for share in (0.5, 0.93)
+    )
     # Mistakes must not pass for the usual.
     tamed = as_pairs(offsets * np.minimum(1, np.minimum(high, 3.5 * median) / (np.abs(offsets) + 1e-12)))
     scatter = np.einsum("nki,nkj->kij", tamed, tamed)
@@ -199,8 +201,12 @@ def _explain(
         reason = f"Left and right are swapped: “{names[first]}” and “{names[second]}”{more}."
         return Finding(index, score, reason, tuple(at for pair in pairs for at in pair))
     far = [int(at) for at in np.argsort(-scores) if scores[at] > max(0.7 * score, ODD)]
-    for other in np.argsort(-scores)[1:4].tolist():
-        if scores[other] > score / 2 and exchanged(worst, other):
+    for other in np.argsort(-scores)[1:8].tolist():
+        if (
+            scores[other] > ODD
+            and abs(shape[other] - mean[worst]) < distance[other] / 2
+            and exchanged(worst, other)
+        ):
             return Finding(
                 index, score, f"“{names[worst]}” and “{names[other]}” have changed places.", (worst, other)
             )

@@ -1,5 +1,6 @@
 """Schemes: which points a face has, and how they relate."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -115,7 +116,7 @@ def distinct(names: Iterable[str]) -> tuple[str, ...]:
     seen: dict[str, None] = {}
     repeats: Counter[str] = Counter()
     for name in names:
-        base = candidate = name.strip() or "point"
+        base = candidate = " ".join(unicodedata.normalize("NFC", name).split()) or "point"
         while candidate in seen:
             repeats[base] += 1
             candidate = f"{base} {repeats[base] + 1}"
@@ -172,6 +173,15 @@ def in_scheme(face: Annotation, scheme: Scheme) -> Annotation | None:
     rows = zip(names, face.points.tolist(), face.states.tolist(), strict=True)
     named = {key_of.get(name, name): (x, y, state) for name, (x, y), state in rows}
     return replace(from_named_points(named, scheme, face.image), path=face.path, size=face.size)
+
+
+def in_built_in_order(face: Annotation) -> Annotation:
+    """A face whose names are those of a built-in scheme, in that scheme's order; any other as it is."""
+    scheme = built_in_scheme(len(face.names)) if len(face.names) in BUILT_IN_SIZES else None
+    if scheme is None or face.names == scheme.names or set(face.names) != set(scheme.names):
+        return face
+    order = [face.names.index(name) for name in scheme.names]
+    return replace(face, points=face.points[order], states=face.states[order], names=scheme.names, lines=())
 
 
 def read_scheme(path: PathLike) -> Scheme:

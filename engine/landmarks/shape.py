@@ -83,7 +83,9 @@ class ShapeModel:
     def _pull_reach(self) -> float:
         """About two neighbours' distance, so that a correction carries in sparse schemes and in dense."""
         known = self.mean[~np.isnan(self.mean)]
-        gaps = np.sort(np.abs(known[:: len(known) // _MAX_ANCHORS + 1, None] - known), axis=1)[:, :2].max(axis=1)
+        gaps = np.sort(np.abs(known[:: len(known) // _MAX_ANCHORS + 1, None] - known), axis=1)[:, :2].max(
+            axis=1
+        )
         return float(np.clip(1.8 * np.median(gaps), *_PULL_REACH))
 
     def anchors(self) -> np.ndarray:

@@ -20,7 +20,7 @@ from bayeslens.engine.landmarks.documents import Document, Node, json_text, quot
 from bayeslens.engine.landmarks.scheme import Scheme
 
 STORE_NAME = "bayeslens-landmarks"
-SCHEME_FILE = "scheme.json"
+SCHEME_FILE, OPTIONS_FILE = "scheme.json", "options.json"
 
 _FORMAT, _VERSION = "bayeslens-landmarks", 1
 _STATES = {state.name.lower(): int(state) for state in PointState if state != PointState.UNSET}
@@ -144,6 +144,18 @@ class Store:
         with suppress(OSError):
             (self.spare / relative).unlink()
         return None
+
+    def strays(self) -> list[str]:
+        """The files that wait in the spare place."""
+        found = [*self.spare.glob("faces/*.json"), self.spare / SCHEME_FILE, self.spare / OPTIONS_FILE]
+        names = (path.relative_to(self.spare).as_posix() for path in found)
+        return [name for name in names if self.find(name) == self.spare / name]
+
+    def bring_home(self) -> None:
+        """Move the strays to the folder, now that it takes files again."""
+        for relative in self.strays():
+            with suppress(OSError, BayesLensError):
+                self.write(relative, (self.spare / relative).read_bytes())
 
     def rename_record(self, old: str, new: str) -> bool:
         """Returns whether there was such a record. One that cannot be moved is copied to the spare place."""

@@ -25,11 +25,24 @@ class Format:
     objection: Callable[[Annotation], str | None] = lambda face: None
 
 
+def _without_points(face: Annotation) -> str | None:
+    return None if face.located.any() else "the format cannot hold a face whose points are all missing"
+
+
 FORMATS = {
     "csv": Format("CSV table", ".csv", "set", table.read, table.write_csv),
     "coco": Format("COCO keypoints", ".json", "set", coco.read, coco.write, holds_hidden=True, size="stated"),
     "pts": Format("iBUG points", ".pts", "face", pts.read, pts.write, holds_missing=False),
-    "dlib": Format("dlib XML", ".xml", "set", dlib_xml.read, dlib_xml.write, size="stated", links_image=True),
+    "dlib": Format(
+        "dlib XML",
+        ".xml",
+        "set",
+        dlib_xml.read,
+        dlib_xml.write,
+        size="stated",
+        links_image=True,
+        objection=_without_points,
+    ),
     "labelme": Format(
         "labelme",
         ".json",
@@ -39,6 +52,7 @@ FORMATS = {
         holds_hidden=True,
         size="stated",
         links_image=True,
+        objection=_without_points,
     ),
     "ljson": Format("LJSON 3", ".ljson", "image", ljson.read, ljson.write),
     "ljson2": Format("LJSON 2", ".ljson", "face", ljson.read, ljson.write_version_2),

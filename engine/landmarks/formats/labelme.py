@@ -14,7 +14,7 @@ def read(source: Source) -> list[Annotation]:
     root = source.json()
     groups: dict[str, list[Node]] = {}
     for shape in root.get("shapes").items():
-        if shape.get("shape_type", "polygon").value == "point":
+        if shape.get("shape_type", "polygon").of(str).strip().lower() == "point":
             groups.setdefault(str(shape.get("group_id", "").value), []).append(shape)
     labelled = [
         dict(zip(distinct(str(shape.get("label").value) for shape in group), group, strict=True))

@@ -6,19 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayeslens.engine.landmarks.annotation import Annotation
-from bayeslens.engine.landmarks.documents import Node, json_text, quoted
+from bayeslens.engine.landmarks.documents import Node, json_text
 from bayeslens.engine.landmarks.formats.source import Source, read_links
 from bayeslens.engine.landmarks.scheme import distinct, links_of
 
 
 def read(source: Source) -> list[Annotation]:
     root = source.json()
-    version = root.get("version")
-    if version.value not in (2, 3):
-        raise version.error(f"only versions 2 and 3 can be read, not {quoted(version.value)}")
-    groups = (
-        [root] if version.value == 2 else [root.get("groups").get(key) for key in root.get("groups").of(dict)]
-    )
+    version = source.integer(root.get("version").value, "", "the version", 2, 3)
+    groups = [root] if version == 2 else [root.get("groups").get(key) for key in root.get("groups").of(dict)]
     return [_read_group(source, group) for group in groups]
 
 
