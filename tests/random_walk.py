@@ -1,0 +1,314 @@
+"""An impatient user: seeded random clicks, drags, keys and files, all over the real window."""
+
+import random
+import threading
+import time
+from collections import deque
+from contextlib import ExitStack, contextmanager
+from unittest.mock import patch
+
+import numpy as np
+import platformdirs
+from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QPoint, QPointF, QSettings, Qt, QTimer
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractScrollArea,
+    QAbstractSlider,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QDialog,
+    QLineEdit,
+    QTabBar,
+    QWidget,
+)
+from skimage import data
+
+from bayeslens.engine import (
+    Annotation,
+    BayesLensError,
+    add_noise,
+    denoise,
+    draw_faces,
+    write_image,
+)
+from bayeslens.engine.denoising.noise import camera_noise
+from bayeslens.engine.faces import london
+from bayeslens.engine.landmarks.annotation import same_faces
+from bayeslens.engine.landmarks.folder import LandmarkFolder, write_annotations
+from bayeslens.gui.widgets import dialogs
+from bayeslens.gui.window import TAB_TIPS, MainWindow
+
+LEFT, NO_KEY = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+CONTROLS = (
+    QAbstractButton,
+    QAbstractSlider,
+    QAbstractSpinBox,
+    QComboBox,
+    QLineEdit,
+    QTabBar,
+    QAbstractScrollArea,
+)
+KEYS = [
+    getattr(Qt.Key, f"Key_{name}")
+    for name in ["Left", "Right", "Up", "Down", "Space", "Return", "Tab", "Escape", "Delete"]
+]
+MODIFIERS = [NO_KEY] * 4 + [Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier]
+
+
+def make_files(root):
+    """Folders of awkward photos, of marked and of unmarked faces, and some things that are neither."""
+    folders = {name: root / name for name in ("photos <b>x", "marked", "thresholded", "unmarked", "empty")}
+    for folder in folders.values():
+        folder.mkdir()
+    photo = data.astronaut()[40:136, 170:290]
+    for name, pixels in {
+        "colour.jpg": photo,
+        "=1+1.png": photo[..., 1],
+        "deep é.TIF": photo.astype(np.uint16) * 16,
+        "float.tif": photo[..., 0] / np.float32(255),
+        "alpha.png": np.dstack([photo, photo[..., 0]]),
+        "flat.png": np.zeros((20, 20), np.uint8),
+        "pixel.png": photo[:1, :1],
+        "row.bmp": photo[:1],
+    }.items():
+        write_image(folders["photos <b>x"] / name, pixels)
+    (folders["photos <b>x"] / "broken.png").write_text("no image")
+    faces = draw_faces(20)
+    for name, chosen in (
+        ("marked", range(0, 36, 2)),
+        ("thresholded", range(40, 64, 3)),
+        ("unmarked", range(64, 80, 3)),
+    ):
+        for index in chosen:
+            pixels = (
+                faces.images[index] > 110 if name == "thresholded" else faces.images[index].astype(np.uint8)
+            )
+            write_image(folders[name] / f"{faces.names[index]}.png", pixels)
+        if name != "unmarked":
+            marks = [Annotation(faces.points[index], image=f"{faces.names[index]}.png") for index in chosen]
+            write_annotations(folders[name], faces.scheme, marks)
+    return [
+        *folders.values(),
+        *folders.values(),
+        *sorted(folders["photos <b>x"].iterdir())[:4],
+        root / "absent",
+    ]
+
+
+class Walk:
+    def __init__(self, root, seed):
+        self.root, self.random = root, random.Random(seed)
+        self.history = deque(maxlen=12)
+        self.longest_stall, self.stall_history = 0.0, []
+        self._tick = time.perf_counter()
+
+    @contextmanager
+    def running(self):
+        """Everything stays inside `root`, and the download finds itself offline."""
+        (self.root / "out").mkdir()
+        with ExitStack() as stack:
+            for owner, name, replacement in (
+                (platformdirs, "user_data_path", lambda *_, **__: self.root / "user"),
+                (london, "download", self._offline),
+                (dialogs, "choose_files", lambda *_, **__: [self._any_file()]),
+                (dialogs, "choose_folder", lambda *_, **__: self._any_folder(_[1])),
+                (dialogs, "choose_save_path", lambda _, __, name, formats: self._save_path(formats)),
+            ):
+                stack.enter_context(patch.object(owner, name, replacement))
+            self.paths = make_files(self.root)
+            watchdog = QTimer(interval=10)
+            watchdog.timeout.connect(self._watch)
+            self._open_window()
+            watchdog.start()
+            try:
+                yield self
+            finally:
+                watchdog.stop()
+                self._close_window()
+
+    def step(self):
+        moves = {
+            self.poke: 40,
+            self.command: 28,
+            self.key: 14,
+            self.switch_tab: 6,
+            self.open: 5,
+            self.pause: 5,
+        }
+        moves |= {self.check_results: 1.5, self.reopen: 0.5}
+        self.random.choices(list(moves), list(moves.values()))[0]()
+        self._wait(self.random.choice((0, 0, 1, 10)))
+
+    def poke(self, parent=None):
+        parent = parent or self.window.current_tab
+        controls = [each for each in parent.findChildren(QWidget) if isinstance(each, CONTROLS)]
+        controls = [each for each in controls if each.isVisible() and each.isEnabled()]
+        views = [each for each in controls if isinstance(each, QAbstractScrollArea) and each.width() > 300]
+        if not controls:
+            return
+        control = self.random.choice(views if views and self.random.random() < 0.4 else controls)
+        self.history.append(
+            f"{type(control).__name__} {getattr(control, 'text', str)()} {control.accessibleName()}"
+        )
+        if isinstance(control, QComboBox):
+            control.setCurrentIndex(self.random.randrange(max(1, control.count())))
+        elif isinstance(control, QAbstractSpinBox):
+            control.selectAll()
+            QTest.keyClicks(
+                control, self.random.choice(("0", "1", "3", "7", "12", "40", "0.5", "-1", "999999", "x"))
+            )
+            QTest.keyClick(control, Qt.Key.Key_Return)
+        elif isinstance(control, QAbstractButton):
+            control.click()
+        else:
+            self._use_mouse(control.viewport() if isinstance(control, QAbstractScrollArea) else control)
+
+    def command(self):
+        actions = [action for actions in self.window.current_tab.menus.values() for action in actions]
+        action = self.random.choice(
+            [action for action in actions if action.isEnabled() and not action.isSeparator()] or [None]
+        )
+        if action:
+            self.history.append(action.text())
+            action.trigger()
+
+    def key(self):
+        key, modifier = self.random.choice(KEYS), self.random.choice(MODIFIERS)
+        self.history.append(f"{key} {modifier}")
+        QTest.keyClick(self.window.focusWidget() or self.window, key, modifier)
+
+    def switch_tab(self):
+        self.window.pages.setCurrentIndex(self.random.randrange(len(TAB_TIPS)))
+        self.history.append(type(self.window.current_tab).__name__)
+
+    def open(self):
+        paths = self.random.sample(self.paths, self.random.choice((1, 1, 1, 2)))
+        self.history.append(f"open {[path.name for path in paths]}")
+        self.window.open_paths(paths)
+
+    def pause(self):
+        self._wait(self.random.choice((50, 200, 400)))
+
+    def reopen(self):
+        self.history.append("close in mid-job")
+        self._close_window()
+        self._open_window()
+
+    def check_results(self):
+        """Once all is quiet, the panes hold what the API gives for the controls, and the disk what is marked."""
+        self.history.append("check")
+        tab = self.window.current_tab
+        title = type(tab).__name__
+        if title == "DenoiseTab":
+            self._settle(tab)
+            self._check_panes(tab)
+        elif title == "LandmarksTab" and tab.session.folder and not tab.session.problem:
+            self._settle(tab, lambda: tab.session.unsaved)
+            session = tab.session
+            if session.image and not session.untouched:
+                assert same_faces(LandmarkFolder(session.folder.path).faces(session.image), session.faces)
+
+    def _check_panes(self, tab):
+        session, controls = tab.session, tab.controls
+        if session.source is None or tab.viewer.wiping or tab.viewer.flickering or tab.viewer.look != "image":
+            return
+        pixels, added, noise = session.source.colour, controls.mode.value(), controls.sigma.value()
+        settings = vars(session.settings) | {"strength": 1 if added else controls.strength.value()}
+        if added == "camera":
+            pixels, noise = camera_noise(pixels, noise, controls.seed.value())
+        elif added:
+            pixels = add_noise(pixels, noise, controls.seed.value())
+        elif controls.estimate.isChecked():
+            noise = None
+        for pane in tab.viewer.grid.shown:
+            method = pane.choice.value()
+            if method not in ("clean", "noisy") and "stopped" not in pane.view.notice:
+                expected = denoise(pixels, noise, **settings | {"method": method}).image
+                shown = np.atleast_3d(pane.view.picture.pixels[:, :])[..., : np.atleast_3d(expected).shape[2]]
+                assert np.array_equal(shown, np.atleast_3d(expected)), f"the {method} pane is stale"
+                self._tick = time.perf_counter()
+
+    def _use_mouse(self, widget):
+        def anywhere():
+            return QPoint(
+                self.random.randrange(max(1, widget.width())), self.random.randrange(max(1, widget.height()))
+            )
+
+        kind, point = self.random.choice(("click", "click", "drag", "wheel")), anywhere()
+        self.history.append(kind)
+        if kind == "wheel":
+            turn, place = QPoint(0, self.random.choice((-600, -120, 120, 600))), QPointF(point)
+            wheel = QWheelEvent(
+                place,
+                widget.mapToGlobal(place),
+                QPoint(),
+                turn,
+                Qt.MouseButton.NoButton,
+                NO_KEY,
+                Qt.ScrollPhase.NoScrollPhase,
+                False,
+            )
+            QApplication.sendEvent(widget, wheel)
+            return
+        modifier = self.random.choice(MODIFIERS)
+        QTest.mousePress(widget, LEFT, modifier, point)
+        for _ in range(3 * (kind == "drag")):
+            QTest.mouseMove(widget, point := anywhere())
+            self._wait(12)
+        QTest.mouseRelease(widget, LEFT, modifier, point)
+
+    def _watch(self):
+        """Measures how long the event loop was kept waiting, and answers dialogs."""
+        now = time.perf_counter()
+        if now - self._tick > self.longest_stall:
+            self.longest_stall, self.stall_history = now - self._tick, list(self.history)[-3:]
+        self._tick = now
+        if popup := QApplication.activePopupWidget():
+            popup.close()
+        elif isinstance(dialog := QApplication.activeModalWidget(), QDialog):
+            buttons = [
+                each for each in dialog.findChildren(QAbstractButton) if each.isVisible() and each.isEnabled()
+            ]
+            self.random.choice(buttons).click() if buttons and self.random.random() < 0.7 else dialog.reject()
+
+    def _wait(self, milliseconds):
+        loop = QEventLoop()
+        QTimer.singleShot(milliseconds, loop.quit)
+        loop.exec()
+
+    def _settle(self, tab, pending=None):
+        deadline = time.monotonic() + 240
+        self._wait(1)
+        while pending() if pending else tab.busy:
+            assert time.monotonic() < deadline, "the tab never finished"
+            self._wait(10)
+
+    def _open_window(self):
+        settings = QSettings(str(self.root / "settings.ini"), QSettings.Format.IniFormat)
+        self.window = MainWindow(settings, self.paths[:1])
+        self.window.show()
+        self.window.activateWindow()
+        self._tick = time.perf_counter()
+
+    def _close_window(self):
+        assert self.window.close()
+        self.window.deleteLater()
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        names = [thread.name for thread in threading.enumerate() if thread.name.startswith("bayeslens-")]
+        assert all("tiles" in name for name in names), f"leaked threads: {names}"
+
+    def _any_file(self):
+        return self.random.choice([*(self.root / "out").iterdir(), *self.paths[-5:]])
+
+    def _any_folder(self, title):
+        for_results = "folder for" in title.lower()
+        return self.root / "out" if for_results else self.random.choice(self.paths[:5])
+
+    def _save_path(self, formats):
+        return self.root / "out" / f"saved{self.random.choice(list(formats))}"
+
+    def _offline(self, *_):
+        raise BayesLensError("The download cannot reach its server.")
