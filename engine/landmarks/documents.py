@@ -1,12 +1,17 @@
 """Reading landmark text and JSON so that every fault is reported with its file, place and cause."""
 
+import io
 import json
 import math
 import re
 import reprlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.files import explaining_os_errors
@@ -17,6 +22,8 @@ LARGE_FILE = 512 << 20
 
 Place = int | str  # A line number, or words.
 
+PLAIN_NUMBER = r"-?[0-9]{1,7}(?:\.[0-9]*)?"  # Nearly all are, and need no further check.
+_PLAIN_PAIR = re.compile(rf"{PLAIN_NUMBER}\s+{PLAIN_NUMBER}")
 _KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
 _REQUIRED: Any = object()
 
@@ -59,7 +66,7 @@ class Document:
 
     def lines(self, comment: str | None = None) -> Iterator[tuple[int, str]]:
         """Numbered lines, stripped, without blank ones and those that start with `comment`."""
-        for number, raw in enumerate(re.split(r"\r*\n|\r", self.text()), 1):
+        for number, raw in enumerate(io.StringIO(self.text(), newline=None), 1):
             line = raw.strip()
             if line and not (comment and line.startswith(comment)):
                 yield number, line
@@ -91,6 +98,15 @@ class Document:
             raise self.error(place, f"{quoted(word)} is beyond the limit of {MAX_COORDINATE:,.0f} pixels")
         return value
 
+    def numbers(self, words: Sequence[object], place: Place) -> np.ndarray:
+        """Many JSON values at once."""
+        if {int, float}.issuperset(map(type, words)):
+            with suppress(OverflowError):
+                values = np.array(words, float)
+                if not (np.abs(values) > MAX_COORDINATE).any():
+                    return values
+        return np.array([self.number(word, place) for word in words])
+
     def integer(self, word: object, place: Place, what: str, low: int, high: int) -> int:
         try:
             value = self.number(word, place)
@@ -108,6 +124,8 @@ class Document:
     def pair(self, line: str, place: Place) -> tuple[float, float]:
         """x and y, apart by blanks. A comma within a number is a decimal mark, as some locales write it."""
         words = line.split()
+        if _PLAIN_PAIR.fullmatch(line):
+            return float(words[0]), float(words[1])
         if len(words) != 2:
             raise self.error(place, f"expected x and y, found {quoted(line)}")
         x, y = (self.number(word.rstrip(",").replace(",", "."), place) for word in words)
@@ -169,6 +187,11 @@ class Node:
 def quoted(value: object) -> str:
     """A short, one-line form of something found in a file."""
     return reprlib.repr(value)
+
+
+@lru_cache(maxsize=2 * MAX_POINTS)
+def json_name(name: str) -> str:
+    return json_text(name)
 
 
 def json_text(value: object) -> str:

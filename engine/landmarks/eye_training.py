@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 from PIL import Image
@@ -109,8 +110,6 @@ def _background(
 
 def _separate(grid: Grid, classes: Sequence[np.ndarray], others: np.ndarray, strength: float) -> np.ndarray:
     """For each class, Fisher's direction against `others`, scaled to score 1 on the class and 0 on them."""
-    from scipy.linalg import solve
-
     rest = others.mean(axis=0)
     centred = np.vstack([others - rest, *(rows - rows.mean(axis=0) for rows in classes)])
     scatter = centred.T @ centred
@@ -118,7 +117,7 @@ def _separate(grid: Grid, classes: Sequence[np.ndarray], others: np.ndarray, str
     scatter.flat[:: len(scatter) + 1] += strength * np.trace(scatter) / len(scatter) + 1e-3
     rest = (rest + grid.mirrored(rest)) / 2
     gaps = np.array([rows.mean(axis=0) - rest for rows in classes]).T
-    weights = solve(scatter, gaps, assume_a="pos", check_finite=False)
+    weights = scipy.linalg.solve(scatter, gaps, assume_a="pos", check_finite=False)
     weights /= (weights * gaps).sum(axis=0) + 1e-9
     return np.vstack([weights, -rest @ weights]).astype(np.float32)
 

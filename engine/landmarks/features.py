@@ -8,6 +8,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 from PIL import Image
 
@@ -204,14 +205,14 @@ def mirrored_order(rows: int, columns: int) -> np.ndarray:
 
 def fit_ridge(features: np.ndarray, targets: np.ndarray, strength: float) -> np.ndarray:
     """Weights, with the intercept in the last row. `strength` is relative to the features' mean variance."""
-    from scipy.linalg import cho_factor, cho_solve
-
     mean, target_mean = features.mean(axis=0), targets.mean(axis=0)
     centred = features - mean
     gram = centred.T @ centred
     gram.flat[:: len(gram) + 1] += strength * np.trace(gram) / len(gram) + 1e-6
     moments = centred.T @ (targets - target_mean).astype(np.float32)
-    weights = cho_solve(cho_factor(gram.T, overwrite_a=True, check_finite=False), moments, check_finite=False)
+    weights = scipy.linalg.cho_solve(
+        scipy.linalg.cho_factor(gram.T, overwrite_a=True, check_finite=False), moments, check_finite=False
+    )
     return np.vstack([weights, target_mean - mean @ weights]).astype(np.float32)
 
 

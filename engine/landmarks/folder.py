@@ -13,8 +13,8 @@ from bayeslens.engine.files import PathLike
 from bayeslens.engine.images import list_images
 from bayeslens.engine.jobs import report
 from bayeslens.engine.landmarks.annotation import Annotation, Status, image_status, same_faces
-from bayeslens.engine.landmarks.documents import Document, json_text
 from bayeslens.engine.landmarks.foreign import ForeignFiles, some
+from bayeslens.engine.landmarks.options import Options, read_options, write_options
 from bayeslens.engine.landmarks.records import Records
 from bayeslens.engine.landmarks.scheme import (
     BUILT_IN_SIZES,
@@ -26,7 +26,6 @@ from bayeslens.engine.landmarks.scheme import (
     scheme_text,
 )
 from bayeslens.engine.landmarks.store import (
-    OPTIONS_FILE,
     SCHEME_FILE,
     Store,
     fingerprint,
@@ -35,8 +34,6 @@ from bayeslens.engine.landmarks.store import (
 )
 
 Faces = tuple[Annotation, ...]
-
-_OPTIONS_FORMAT = "bayeslens-options"
 
 
 @dataclass(frozen=True)
@@ -58,8 +55,11 @@ class LandmarkFolder:
         self._visited: dict[str, str] = {}
         self._lock = threading.Lock()
         self._records = Records(self.path, self.images, self.store, self._note)
-        self.pts_origin = self._stored_pts_origin() if pts_origin is None else pts_origin
-        self._foreign = ForeignFiles(self.path, self.images, self.pts_origin, self._note)
+        options = self._stored_options()
+        self.pts_origin = options.pts_origin if pts_origin is None else pts_origin
+        self._foreign = ForeignFiles(
+            self.path, self.images, replace(options, pts_origin=self.pts_origin), self._note
+        )
         self.scheme = (
             self._stored_scheme()
             or self._scheme_of_records()
@@ -134,22 +134,25 @@ class LandmarkFolder:
                 self.store.bring_home()
         return Saved(faces, warning or trouble)
 
-    def set_scheme(self, scheme: Scheme) -> str | None:
-        """Mark by another scheme from now on. Points that it lacks stay in the records. Returns any warning."""
+    def set_scheme(self, scheme: Scheme, *, edited: bool = False) -> str | None:
+        """Mark by another scheme from now on. Points that it lacks stay in the records. Returns any warning.
+
+        `edited` says that it was made from the present scheme, which the folder's other files go on following.
+        """
         if existing := self.store.find(SCHEME_FILE):
             old = read_scheme(existing)  # It raises for a file that must not be overwritten.
             if old.name != scheme.name and not is_built_in(old):
                 self.store.set_aside(existing, keep=True)
+        if edited and self._foreign and not self._foreign.options.file_points:
+            write_options(self.store, replace(read_options(self.store), file_points=self.scheme.keys))
+            self._foreign.options = replace(self._foreign.options, file_points=self.scheme.keys)
         warning = self.store.write(SCHEME_FILE, scheme_text(scheme))
         self.scheme = scheme
         return warning
 
     def set_pts_origin(self, origin: int) -> None:
         """Store what this folder's .pts files call the first pixel. It holds from the next opening."""
-        self._read_pts_origin()  # It raises for a file that must not be overwritten.
-        self.store.write(
-            OPTIONS_FILE, json_text({"format": _OPTIONS_FORMAT, "version": 1, "pts_origin": origin})
-        )
+        write_options(self.store, replace(read_options(self.store), pts_origin=origin))
 
     def set_aside(self, image: str) -> Path | None:
         """Move the image's record out of the way if it is unreadable, so that the image can be marked afresh."""
@@ -173,20 +176,12 @@ class LandmarkFolder:
             self._visited[image] = present  # It was retouched.
         return image, present or seen or ""
 
-    def _read_pts_origin(self) -> int:
-        path = self.store.find(OPTIONS_FILE)
-        if path is None:
-            return 1
-        root = Document(path).json()
-        root.require_version(_OPTIONS_FORMAT, 1)
-        return root.document.integer(root.get("pts_origin", 1).value, "pts_origin", "the origin", 0, 1)
-
-    def _stored_pts_origin(self) -> int:
+    def _stored_options(self) -> Options:
         try:
-            return self._read_pts_origin()
+            return read_options(self.store)
         except BayesLensError as error:
             self._note(str(error))
-            return 1
+            return Options()
 
     def _stored_scheme(self) -> Scheme | None:
         path = self.store.find(SCHEME_FILE)

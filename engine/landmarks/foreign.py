@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from bayeslens.engine.landmarks.annotation import Annotation
 from bayeslens.engine.landmarks.documents import NotLandmarks
 from bayeslens.engine.landmarks.formats import FORMATS, SUFFIXES
 from bayeslens.engine.landmarks.locate import ImageFinder, base_name, face_number, folded
+from bayeslens.engine.landmarks.options import Options
 from bayeslens.engine.landmarks.reading import read_file
 from bayeslens.engine.landmarks.scheme import Scheme, in_scheme, usual_scheme
 
@@ -23,11 +25,13 @@ _SCHEME_SAMPLE = 12
 class ForeignFiles:
     """Files that cover a whole set are read at once; the file of a single image is read when it is asked for."""
 
-    def __init__(self, folder: Path, images: list[str], pts_origin: int, note: Callable[[str], None]) -> None:
-        self._folder, self._note, self.pts_origin = folder, note, pts_origin
+    def __init__(
+        self, folder: Path, images: list[str], options: Options, note: Callable[[str], None]
+    ) -> None:
+        self._folder, self._note, self.options = folder, note, options
         self._own_files: dict[str, list[str]] = {}
         self._from_sets: dict[str, list[list[Annotation]]] = {}
-        self.orphans: list[str] = []
+        orphans = []
         names: list[str] = []
         with suppress(OSError):
             suffixes = tuple(SUFFIXES)
@@ -47,16 +51,19 @@ class ForeignFiles:
                 clear_name = f"{owners[0]}{Path(name).suffix}"
                 note(f"{name} could belong to {' or '.join(owners)}; name it like {clear_name} to say which.")
             else:
-                self.orphans.append(name)
-        if self.orphans:
-            note(f"No image was found for {some(self.orphans)}.")
+                orphans.append(name)
+        if orphans:
+            note(f"No image was found for {some(orphans)}.")
+
+    def __bool__(self) -> bool:
+        return bool(self._own_files or self._from_sets)
 
     def faces(self, image: str, scheme: Scheme) -> list[Annotation]:
         """The image's faces from the first file that fits the scheme, or failing that overlaps it."""
         overlapping: list[Annotation] = []
         unfit = None
         for faces in self._candidates(image):
-            fitted = [(face, in_scheme(face, scheme)) for face in faces]
+            fitted = [(face, in_scheme(self._named(face), scheme)) for face in faces]
             usable = [new for _, new in fitted if new is not None]
             if exact := [new for old, new in fitted if new is not None and len(old.points) == len(scheme)]:
                 return usable if faces[0].names else exact
@@ -79,6 +86,10 @@ class ForeignFiles:
             if len(face.points) > 2 or ((face.path and face.path.name in self._own_files) or face.size)
         ]
         return usual_scheme(samples) if samples else None
+
+    def _named(self, face: Annotation) -> Annotation:
+        names = self.options.file_points
+        return replace(face, names=names) if not face.names and len(names) == len(face.points) else face
 
     def _candidates(self, image: str) -> Iterator[list[Annotation]]:
         by_suffix: dict[str, list[str]] = {}
@@ -105,7 +116,7 @@ class ForeignFiles:
     def _read(self, name: str) -> list[Annotation]:
         checkpoint()
         try:
-            faces = read_file(self._folder / name, self._finder, self.pts_origin)
+            faces = read_file(self._folder / name, self._finder, self.options.pts_origin)
         except NotLandmarks:
             return []
         except BayesLensError as error:

@@ -19,6 +19,8 @@ from bayeslens.engine.landmarks.documents import Document, json_text
 BUILT_IN_SIZES = (22, 5, 20, 58, 68, 189)
 _FORMAT, _VERSION = "bayeslens-scheme", 1
 
+_UNSET = (np.nan, np.nan, PointState.UNSET.value)
+
 Eyes = tuple[tuple[int, ...], tuple[int, ...]]
 
 
@@ -69,6 +71,11 @@ class Scheme:
     @cached_property
     def links(self) -> tuple[tuple[int, int], ...]:
         return links_of(self.lines)
+
+    @cached_property
+    def key_of(self) -> dict[str, str]:
+        """A point's key, from its name or the name that it first had."""
+        return dict(zip(self.keys + self.names, self.keys * 2, strict=True))
 
     @cached_property
     def mirror_order(self) -> np.ndarray:
@@ -144,7 +151,7 @@ def usual_scheme(faces: Sequence[Annotation]) -> Scheme:
 
 def shared_points(first: Scheme, second: Scheme) -> tuple[list[int], list[int]]:
     """The indices, in each scheme, of the points that have the same name in both."""
-    if len(first) != len(second) and first.names == numbered_names(len(first)):
+    if len(first) != len(second) and any(one.names == numbered_names(len(one)) for one in (first, second)):
         return [], []  # Bare numbers say nothing of what a point is.
     index = {name: at for at, name in enumerate(second.names)}
     own = [at for at, name in enumerate(first.names) if name in index]
@@ -154,20 +161,18 @@ def shared_points(first: Scheme, second: Scheme) -> tuple[list[int], list[int]]:
 def from_named_points(named: dict[str, tuple[float, float, int]], scheme: Scheme, image: str) -> Annotation:
     """Arrange (x, y, state) by key in the scheme's order. What the scheme lacks goes to `other_points`."""
     rest = dict(named)
-    table = np.array([rest.pop(key, (np.nan, np.nan, PointState.UNSET)) for key in scheme.keys], float)
+    table = np.array([rest.pop(key, _UNSET) for key in scheme.keys], float)
     return Annotation(table[:, :2], image, table[:, 2], other_points=rest)
 
 
 def in_scheme(face: Annotation, scheme: Scheme) -> Annotation | None:
     """A face from a file in the scheme's order, or None if the two have no point in common."""
-    key_of = dict(zip(scheme.keys, scheme.keys, strict=True)) | dict(
-        zip(scheme.names, scheme.keys, strict=True)
-    )
+    key_of = scheme.key_of
     if len(face.points) == len(scheme) and (
         face.names == scheme.names or not key_of.keys() & set(face.names)
     ):
         return replace(face, names=(), lines=())
-    names = face.names or scheme_of(face).names
+    names = face.names or (scheme_of(face).names if len(face.points) in BUILT_IN_SIZES else ())
     if not key_of.keys() & set(names):
         return None
     rows = zip(names, face.points.tolist(), face.states.tolist(), strict=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy
 
 from bayeslens.engine.landmarks.features import Frame, as_complex
 
@@ -117,14 +118,12 @@ def _matern(distance: np.ndarray) -> np.ndarray:
 
 def _find_twins(mean: np.ndarray) -> np.ndarray:
     """Match the mean shape with its mirror image, so that any scheme gains from symmetry unasked."""
-    from scipy.optimize import linear_sum_assignment
-
     twins = np.full(len(mean), -1)
     known = np.flatnonzero(~np.isnan(mean))
     if not 0 < len(known) <= _MAX_MATCHED:
         return twins
     distance = np.abs(mean[known, None] + mean[known].conj())
-    own, other = linear_sum_assignment(np.minimum(distance, 2 * _TWIN_DISTANCE) ** 2)
+    own, other = scipy.optimize.linear_sum_assignment(np.minimum(distance, 2 * _TWIN_DISTANCE) ** 2)
     good = (other[other] == own) & (distance[own, other] < _TWIN_DISTANCE)
     twins[known[good]] = known[other[good]]
     return twins

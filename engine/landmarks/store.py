@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.files import explaining_os_errors, write_atomically
 from bayeslens.engine.landmarks.annotation import MAX_COORDINATE, Annotation, PointState
-from bayeslens.engine.landmarks.documents import Document, Node, json_text, quoted
+from bayeslens.engine.landmarks.documents import Document, Node, json_name, json_text, quoted
 from bayeslens.engine.landmarks.scheme import Scheme
 
 STORE_NAME = "bayeslens-landmarks"
@@ -46,12 +46,13 @@ def read_record(path: Path) -> Record:
 
 
 def _read_point(face: Node, key: str) -> tuple[float, float, int]:
-    match face.value[key]:
-        case [None, None, "missing"]:
+    value = face.value[key]
+    if type(value) is list and len(value) == 3:
+        x, y, word = value
+        if word == "missing" and x is y is None:
             return math.nan, math.nan, PointState.MISSING
-        case [float(x) | int(x), float(y) | int(y), "placed" | "hidden" | "suggested" as word] if (
-            abs(x) <= MAX_COORDINATE and abs(y) <= MAX_COORDINATE
-        ):
+        numeric = type(x) in (float, int) and type(y) in (float, int)
+        if numeric and abs(x) <= MAX_COORDINATE >= abs(y) and word in ("placed", "hidden", "suggested"):
             return x, y, _STATES[word]
     raise face.error(f"point {quoted(key)} should be x, y and a state, not {quoted(face.value[key])}")
 
@@ -62,7 +63,7 @@ def record_text(image: str, image_fingerprint: str, faces: Sequence[Annotation],
         own = zip(scheme.keys, face.points.tolist(), face.states.tolist(), strict=True)
         named = {**face.other_points, **{key: (x, y, state) for key, (x, y), state in own}}
         rows = [
-            f'      {json_text(key)}: [{"null, null" if math.isnan(x) else f"{x!r}, {y!r}"}, "{_WORDS[state]}"]'
+            f'      {json_name(key)}: [{"null, null" if math.isnan(x) else f"{x!r}, {y!r}"}, "{_WORDS[state]}"]'
             for key, (x, y, state) in named.items()
             if state in _WORDS
         ]

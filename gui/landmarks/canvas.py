@@ -37,6 +37,7 @@ class _Gesture:
     place: np.ndarray
     position: np.ndarray
     adding: bool
+    basis: tuple  # The state of the editor that it works on.
     hit: tuple[int, int] | None = None  # Face and point.
     start: np.ndarray | None = None  # The moving points as complex numbers, once it is a drag.
 
@@ -157,7 +158,7 @@ class Canvas(ImageView):
         elif self._editor.ready:
             hit = self._hit(place)
             position, adding = self.projection().to_image(place), bool(event.modifiers() & _ADDING)
-            self._gesture = _Gesture(self._kind(place, hit), place, position, adding, hit)
+            self._gesture = _Gesture(self._kind(place, hit), place, position, adding, self._basis(), hit)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.mousePressEvent(event)
@@ -197,10 +198,18 @@ class Canvas(ImageView):
         self.viewport().update()
 
     def _editor_changed(self) -> None:
-        self._gesture = None  # What it began on may be gone, as after Undo in mid-drag.
+        gesture = self._gesture
+        # What it began on may be gone, as after Undo in mid-drag. A click on the bare image can still go ahead.
+        if gesture and gesture.basis != self._basis():
+            bare = gesture.kind == "box" and gesture.basis[0] == id(self._editor.pixels)
+            self._gesture = gesture if bare else None
         if self._framed and self._editor.ready and self._framed != self._subject():
             self.zoom_to_face()
         self.viewport().update()
+
+    def _basis(self) -> tuple:
+        editor = self._editor
+        return id(editor.pixels), editor.faces, editor.face_index, editor.selection, editor.current
 
     def _subject(self) -> tuple:
         editor = self._editor
@@ -248,7 +257,7 @@ class Canvas(ImageView):
     def _begin_drag(self, gesture: _Gesture) -> None:
         if gesture.kind == "point" and gesture.hit:
             self._pick(gesture.hit, adding=False)
-            self._gesture = gesture
+            self._gesture, gesture.basis = gesture, self._basis()
             point = self._editor.face.points[[gesture.hit[1]]]
             projection = self.projection()
             # A point that is held at the view's edge comes to the mouse.

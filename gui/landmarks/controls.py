@@ -14,7 +14,7 @@ def unfocused(widget: W) -> W:
     return widget
 
 
-def action_button(text: str, action: QAction) -> QPushButton:
+def key_button(text: str, action: QAction) -> QPushButton:
     """A button whose tip teaches the key."""
     button = unfocused(QPushButton(text))
     button.setToolTip(

@@ -101,11 +101,11 @@ class Editor(QObject):
 
     def choose_face(self, index: int) -> None:
         self.face_index = min(index, max(len(self.faces) - 1, 0))
-        self._start_over()
+        self.select([])
 
     def new_face(self) -> None:
         self.face_index = len(self.faces)
-        self._start_over()
+        self.select([])
 
     def next_face(self) -> None:
         self.choose_face((self.face_index + 1) % max(len(self.faces), 1))
@@ -119,7 +119,7 @@ class Editor(QObject):
     def select(self, points: Sequence[int]) -> None:
         self.selection, self._by_choice, self.first_eye = list(points), bool(points), None
         self.current = points[-1] if points else self._next_pending(None)
-        self.crosshair = None
+        self.crosshair = self._preview = None
         self.changed.emit()
 
     def select_all(self) -> None:
@@ -320,7 +320,7 @@ class Editor(QObject):
             self._commit(
                 "suggesting points", assist.with_suggestions(self._stored, suggester, self.pixels, eyes)
             )
-            self._start_over()
+            self.select([])
 
     def _in_order(self, eyes: np.ndarray) -> np.ndarray:
         """People mistake the sitter's right for their own far more often than faces are upside down."""
@@ -355,13 +355,9 @@ class Editor(QObject):
         return next(iter((eyes if self._helper and not self._by_choice else []) + later + pending), None)
 
     def _advance(self, point: int) -> None:
-        self.selection, self.crosshair = [], None
+        self.selection, self.crosshair, self._preview = [], None, None
         self.current = self._next_pending(point)
         self.changed.emit()
-
-    def _start_over(self) -> None:
-        self._preview = None
-        self.select([])
 
     def _follow_faces(self) -> None:
         self._preview = None

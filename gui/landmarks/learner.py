@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from bayeslens.engine.landmarks.assist import Learned, Trainer
+from bayeslens.engine.landmarks.assist import RECENT_FACES, Learned, Trainer
 from bayeslens.engine.landmarks.eyes import EyeFinder
 from bayeslens.engine.landmarks.scheme import Scheme
 from bayeslens.engine.landmarks.suggester import Suggester, template_suggester
@@ -66,7 +66,7 @@ class Learner(QObject):
 
     def train(self) -> None:
         self._quiet.stop()
-        trainer, faces = self._trainer, self._session.finished_faces()
+        trainer, faces = self._trainer, self._session.finished_faces(2 * RECENT_FACES)
         if trainer and (faces or self._learned):
             self._runner.submit(lambda: trainer.learn(faces), self._keep, interrupt=False)
 

@@ -19,6 +19,7 @@ _UNDO_STEPS = 2000
 _SAVING_SLICE = 0.03
 _RETRY_MS = 2000
 _SCAN_BATCH = 256
+_READS_AT_A_KEY = 100
 
 
 class Session(QObject):
@@ -78,12 +79,12 @@ class Session(QObject):
 
     def open(self, folder: LandmarkFolder | None, image: str | None = None) -> None:
         """Start afresh. The caller has dealt with `unsaved`."""
-        self.undo_stack.clear()
         self._saver.stop()
         self.folder, self.image, self.problem, self.save_error, self._last_warning = folder, "", "", "", None
         self._rows = {name: row for row, name in enumerate(self.images)}
         self._known, self._statuses, self._on_disk, self._unsaved, self._touched = {}, {}, {}, {}, set()
         self.counts = Counter({Status.UNTOUCHED: len(self.images)})
+        self.undo_stack.clear()
         if self.images:
             self.show(image if image in self._rows else self.images[0])
         else:
@@ -122,15 +123,21 @@ class Session(QObject):
         return self._known[image]
 
     def next_unfinished(self) -> str | None:
+        """None if there is none, or none among the images whose faces have been read so far."""
+        patience = _READS_AT_A_KEY
         for image in self.images[self.row + 1 :] + self.images[: max(self.row, 0)]:
+            patience -= image not in self._known
+            if patience < 0:
+                break
             self.faces_of(image)
             if self.status(image) != Status.DONE:
                 return image
         return None
 
-    def finished_faces(self) -> list[Annotation]:
-        started = (faces for image, faces in self._known.items() if self._statuses[image] != Status.UNTOUCHED)
-        return [face for faces in started for face in faces if face.finished]
+    def finished_faces(self, limit: int) -> list[Annotation]:
+        """The last ones to be edited."""
+        latest = (face for faces in reversed(self._known.values()) for face in faces if face.finished)
+        return list(islice(latest, limit))[::-1]
 
     def scanner(self) -> Callable[[], None]:
         """A job that publishes batches for `absorb`."""

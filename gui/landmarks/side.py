@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFormLayout, QGridLayout, QSlider, QTabWidget, QVBoxLayout, QWidget
 
-from bayeslens.gui.landmarks.controls import action_button, unfocused, wrapping_list
+from bayeslens.gui.landmarks.controls import key_button, unfocused, wrapping_list
 from bayeslens.gui.landmarks.guide import Guide
 from bayeslens.gui.landmarks.review_panel import ReviewPanel
 
@@ -36,7 +36,7 @@ class Side(QWidget):
         titles = {"accept": "Accept", "hidden": "Hidden", "missing": "Missing"}
         titles |= {"suggest": "Suggest", "copy": "Copy last", "new": "New face"}
         for at, (name, title) in enumerate(titles.items()):
-            self._buttons.addWidget(action_button(title, actions[name]), *divmod(at, 3))
+            self._buttons.addWidget(key_button(title, actions[name]), *divmod(at, 3))
 
     def show_notes(self, notes: list[str]) -> None:
         self.notes.clear()

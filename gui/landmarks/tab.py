@@ -17,7 +17,7 @@ from bayeslens.engine.landmarks.scheme import Scheme
 from bayeslens.gui.landmarks import transfer
 from bayeslens.gui.landmarks.canvas import Canvas
 from bayeslens.gui.landmarks.commands import add_commands
-from bayeslens.gui.landmarks.controls import action_button, unfocused
+from bayeslens.gui.landmarks.controls import key_button, unfocused
 from bayeslens.gui.landmarks.editor import Editor
 from bayeslens.gui.landmarks.guide import Guide, prompt
 from bayeslens.gui.landmarks.learner import Learner
@@ -136,7 +136,9 @@ class LandmarksTab(Tab):
         if image := self.session.next_unfinished():
             self.session.show(image)
         else:
-            self.say("No other image is unfinished.")
+            self.say(
+                "The folder is still being read." if self._scanner.busy else "No other image is unfinished."
+            )
 
     def review(self) -> None:
         self.side.pages.setCurrentWidget(self.side.review)
@@ -144,15 +146,15 @@ class LandmarksTab(Tab):
 
     def edit_scheme(self) -> None:
         dialog = SchemeDialog(self.editor.scheme, self.editor.face.points, self)
-        dialog.made.connect(self.set_scheme)
+        dialog.made.connect(lambda scheme: self.set_scheme(scheme, edited=True))
         dialog.open()
 
-    def set_scheme(self, scheme: Scheme) -> None:
+    def set_scheme(self, scheme: Scheme, *, edited: bool = False) -> None:
         folder = self.session.folder
         if not folder or scheme == folder.scheme or not self._may_leave():
             return
         try:
-            warning = folder.set_scheme(scheme)
+            warning = folder.set_scheme(scheme, edited=edited)
         except BayesLensError as error:
             self.complain(str(error))
             return
@@ -177,10 +179,10 @@ class LandmarksTab(Tab):
         bar.addWidget(opening)
         bar.addWidget(self.schemes)
         for name, title in (("previous", "Previous"), ("next", "Next"), ("unfinished", "Next unfinished")):
-            bar.addWidget(action_button(title, self.commands[name]))
+            bar.addWidget(key_button(title, self.commands[name]))
         bar.addSpacing(6)
         bar.addWidget(self.progress, 1)
-        bar.addWidget(action_button("Export…", self.commands["export"]))
+        bar.addWidget(key_button("Export…", self.commands["export"]))
         self.side.add_buttons(self.commands)
         main = QWidget()
         column, words = QVBoxLayout(main), QHBoxLayout()

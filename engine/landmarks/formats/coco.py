@@ -32,7 +32,7 @@ def read(source: Source) -> list[Annotation]:
         if extra:
             raise listed.error(f"{len(listed.value)} numbers do not make triples of x, y and a flag")
         source.require_room(len(faces) + 1, count)
-        table = np.array([source.number(value, listed.place) for value in listed.value]).reshape(count, 3)
+        table = source.numbers(listed.value, listed.place).reshape(count, 3)
         if not {0, 1, 2}.issuperset(table[:, 2].tolist()):
             raise listed.error("every third number must be 0, 1 or 2")
         image_id = entry.get("image_id")

@@ -35,14 +35,15 @@ def read(source: Source) -> list[Annotation]:
     index, names = {label: at for at, label in enumerate(labels)}, () if numbered else tuple(labels)
     faces = []
     for image, place, box in boxes:
+        parts = {index[_name(part)]: part for part in box.findall("part")}
+        if "" in index and index[""] in parts:
+            raise source.error(place, "a part has no name")
+        if len(parts) < len(box.findall("part")):
+            raise source.error(place, "the box has two parts of one name")
         points = np.full((len(labels), 2), np.nan)
-        for part in box.findall("part"):
-            if not _name(part):
-                raise source.error(place, "a part has no name")
-            at, where = index[_name(part)], f"{place}, part {quoted(_name(part))}"
-            if not math.isnan(points[at, 0]):
-                raise source.error(where, "the box has two parts of this name")
-            points[at] = source.number(part.get("x", ""), where), source.number(part.get("y", ""), where)
+        points[list(parts)] = [
+            [source.number(part.get(axis, ""), place) for axis in "xy"] for part in parts.values()
+        ]
         name = image.get("file", "")
         size = source.stated_size(image.get("width"), image.get("height"), place)
         faces.append(source.face(place, points, name, source.finder.named(name), size=size, names=names))

@@ -86,9 +86,9 @@ def read_links(links: Node, count: int, first: int = 0) -> tuple[tuple[int, ...]
     return tuple(link.indices(count, first) for link in links.items())
 
 
-def decimal(value: float, places: int = 6) -> str:
-    """A number without needless zeros."""
-    return f"{round(value, places) + 0.0:.{places}f}".rstrip("0").rstrip(".")
+def decimal(value: float) -> str:
+    """A number to a millionth, without needless zeros."""
+    return f"{value:.6f}".rstrip("0").rstrip(".")
 
 
 def pair_lines(points: np.ndarray, gap: str = " ") -> list[str]:

@@ -5,12 +5,13 @@ import re
 
 import numpy as np
 
-from bayeslens.engine.landmarks.documents import quoted
+from bayeslens.engine.landmarks.documents import PLAIN_NUMBER, quoted
 from bayeslens.engine.landmarks.formats.source import Source
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
 _NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 _GROUPED = {mark: re.compile(rf"[-+−]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([^{mark}\d]\d*)?") for mark in ".,"}
+_PLAIN_ROW = re.compile(rf"(?:{PLAIN_NUMBER}\|)+")
 _BLANKS = re.compile(r"(?<=\d)[ \u00a0\u202f'’](?=\d{3}(\D|$))")
 
 
@@ -43,6 +44,12 @@ class NumberReader:
             raise source.error(doubtful[0], f"{cause}, or with a fourth decimal")
 
     def points(self, cells: list[str], line: int) -> np.ndarray:
+        if (
+            self._grouping == ","
+            and _PLAIN_ROW.fullmatch("|".join(cells) + "|")
+            and "|" not in "".join(cells)
+        ):
+            return np.array(list(map(float, cells))).reshape(-1, 2)
         points = np.array([self._value(cell, line) for cell in cells]).reshape(-1, 2)
         missing = np.isnan(points)
         if missing.any() and (halves := np.flatnonzero(missing[:, 0] != missing[:, 1])).size:

@@ -2,15 +2,7 @@ import numpy as np
 import pytest
 
 from bayeslens.engine import Annotation, draw_faces, write_image
-from bayeslens.engine.landmarks import store
 from bayeslens.engine.landmarks.scheme import built_in_scheme
-
-
-@pytest.fixture(autouse=True)
-def user_data(tmp_path_factory, monkeypatch):
-    folder = tmp_path_factory.mktemp("user")
-    monkeypatch.setattr(store, "user_folder", lambda: folder)
-    return folder
 
 
 @pytest.fixture(scope="session")

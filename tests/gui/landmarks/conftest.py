@@ -5,19 +5,11 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 
 from bayeslens.engine import Annotation, draw_faces, write_image
-from bayeslens.engine.landmarks import store
 from bayeslens.engine.landmarks.folder import LandmarkFolder, write_annotations
 from bayeslens.engine.landmarks.scheme import built_in_scheme
 from bayeslens.gui.landmarks import transfer
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-
-
-@pytest.fixture(autouse=True)
-def user_data(tmp_path_factory, monkeypatch):
-    folder = tmp_path_factory.mktemp("user")
-    monkeypatch.setattr(store, "user_folder", lambda: folder)
-    return folder
 
 
 @pytest.fixture(autouse=True)

@@ -4,15 +4,15 @@ import os
 import sys
 from pathlib import Path
 
+import platformdirs
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from bayeslens.engine.landmarks import store
 from bayeslens.gui.window import MainWindow
 
 folder, user_data = map(Path, sys.argv[1:])
-store.user_folder = lambda: user_data
+platformdirs.user_data_path = lambda *_, **__: user_data
 application = QApplication([])
 window = MainWindow(
     QSettings(str(user_data / "settings.ini"), QSettings.Format.IniFormat), [folder], "Landmarks"

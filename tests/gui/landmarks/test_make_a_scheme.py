@@ -71,8 +71,9 @@ def test_an_unknown_scheme_learns_once_its_eyes_are_named(start, folder, drawn):
     dialog = open_dialog(user)
     apply(dialog, "Eye on image's left", 0)
     apply(dialog, "Eye on image's right", 1)
-    apply(dialog, "Remove", 6)
+    apply(dialog, "Move up", 6)
     dialog.accept()
     user.settle()
     assert user.tab.learner.face_count == 3
-    assert_allclose(user.face.points, drawn.points[0, :6], atol=1e-5)
+    for face in (user.face, read_folder(folder).annotations[0]):
+        assert_allclose(face.points, drawn.points[0, [0, 1, 2, 3, 4, 6, 5]], atol=1e-5)

@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageOps
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QPointingDevice, QWheelEvent
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from bayeslens.engine import Annotation, read_folder
@@ -104,6 +105,16 @@ def test_a_run_of_nudges_is_undone_at_once(done, drawn):
     assert_allclose(done.on_disk()[0].points[19] - drawn.points[0, 19], (2, -0.1), atol=1e-5)
     done.press("Ctrl+Z")
     assert_array_equal(done.on_disk()[0].points, drawn.points[0])
+
+
+def test_a_drag_outlasts_the_training_that_ends_during_it(done, drawn):
+    QTest.mousePress(done.view, Qt.MouseButton.LeftButton, pos=done.place(drawn.points[0, 19]))
+    QTest.mouseMove(done.view, done.place((30, 100)))
+    done.tab.learner.train()
+    done.settle()
+    QTest.mouseMove(done.view, done.place((20, 110)))
+    QTest.mouseRelease(done.view, Qt.MouseButton.LeftButton, pos=done.place((20, 110)))
+    assert_allclose(done.on_disk()[0].points[19], (20, 110), atol=2 * CLICK)
 
 
 def test_a_stray_click_leaves_a_finished_face_alone(done, drawn):

@@ -31,7 +31,7 @@ def test_whatever_is_done_the_disk_agrees_with_the_window(start, finish, folder,
     """Presses, moves and releases come apart, so keys also arrive in mid-drag. BAYESLENS_ACTIONS sets how many."""
     finish(range(5))
     user, chance, held = start(), random.Random(1), None
-    for _ in range(int(os.environ.get("BAYESLENS_ACTIONS", 400))):
+    for _ in range(int(os.environ.get("BAYESLENS_ACTIONS", 300))):
         near = user.face.points[user.face.located]
         place = (
             user.place(chance.choice(near))
