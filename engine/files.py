@@ -27,6 +27,12 @@ def explaining_os_errors(verb: str, path: PathLike) -> Iterator[None]:
         ) from error
 
 
+def refuse_existing(path: Path, advice: str = " and was left alone") -> None:
+    with explaining_os_errors("write", path):
+        if path.exists():
+            raise BayesLensError(f"{path} exists{advice}.")
+
+
 def write_atomically(path: PathLike, content: bytes | str) -> None:
     """Replace the file in one step: after a crash or a full disk it holds the old content or the new."""
     with explaining_os_errors("write", path):

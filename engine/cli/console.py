@@ -8,8 +8,7 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
-from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.files import explaining_os_errors
+from bayeslens.engine.files import explaining_os_errors, refuse_existing
 from bayeslens.engine.jobs import Job
 
 R = TypeVar("R")
@@ -45,7 +44,7 @@ def add_overwrite_option(parser: argparse.ArgumentParser) -> None:
 
 def prepare_output(path: Path, overwrite: bool) -> None:
     """Make the folder for `path`, and refuse to replace a file unasked."""
+    if not overwrite:
+        refuse_existing(path, "; add --overwrite to replace it")
     with explaining_os_errors("write", path):
-        if path.exists() and not overwrite:
-            raise BayesLensError(f"{path} exists; add --overwrite to replace it.")
         path.parent.mkdir(parents=True, exist_ok=True)

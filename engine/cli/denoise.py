@@ -11,7 +11,7 @@ from bayeslens.engine.denoising.settings import DICTIONARIES, EFFORTS, METHODS, 
 from bayeslens.engine.denoising.shots import Shot, write_scores
 from bayeslens.engine.errors import BayesLensError, require_number
 from bayeslens.engine.files import explaining_os_errors
-from bayeslens.engine.images import WRITABLE_SUFFIXES, find_images, is_image_name
+from bayeslens.engine.images import WRITABLE_SUFFIXES, find_images, is_image_name, output_paths
 from bayeslens.engine.jobs import thread_count, use_threads
 from bayeslens.engine.sparse import FITS
 
@@ -78,7 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.scores:
         prepare(arguments.scores)
 
-    from bayeslens.engine.denoising.batch import Batch, output_paths
+    from bayeslens.engine.denoising.batch import Batch
 
     if _names_one_file(arguments.output, inputs):
         outputs = [arguments.output]

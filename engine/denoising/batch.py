@@ -1,6 +1,5 @@
 """Denoising files, where one that fails does not stop the rest."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,27 +11,6 @@ from bayeslens.engine.denoising.shots import Request, Shot
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.images import check_writable
 from bayeslens.engine.jobs import in_stages, stage
-
-
-def output_paths(inputs: Sequence[Path], folder: Path, suffix: str | None = None) -> list[Path]:
-    """A distinct name in `folder` for each input. Without a `suffix`, TIFF stays TIFF and the rest become PNG."""
-
-    def ending(path: Path) -> str:
-        return suffix or (path.suffix if path.suffix.lower() in (".png", ".tif", ".tiff") else ".png")
-
-    plain = Counter((path.stem + ending(path)).casefold() for path in inputs)
-    taken: set[str] = set()
-    outputs = []
-    for path in inputs:
-        shared = plain[(path.stem + ending(path)).casefold()] > 1 and path.suffix != ending(path)
-        stem = path.name if shared else path.stem
-        name, copies = stem + ending(path), 1
-        while name.casefold() in taken:
-            copies += 1
-            name = f"{stem} ({copies}){ending(path)}"
-        taken.add(name.casefold())
-        outputs.append(folder / name)
-    return outputs
 
 
 @dataclass(frozen=True)

@@ -165,7 +165,7 @@ EXPERIMENTS = (
             replace(
                 SIZE,
                 label="Largest support",
-                default=4,
+                default=3,
                 tip="Signals use from 1 to this many patterns.",
                 ours=True,
             ),
@@ -177,7 +177,7 @@ EXPERIMENTS = (
                 (0.1, 10),
                 ours=True,
             ),
-            *(*_UNEQUAL, SIGNALS, *_NOISE_RANGE, replace(_LEVELS, default=8), RUNS, _SEARCH, SEED),
+            *(*_UNEQUAL, SIGNALS, *_NOISE_RANGE, _LEVELS, RUNS, _SEARCH, SEED),
         ),
         (_NOISE_PANEL,),
         _general_model,

@@ -8,7 +8,7 @@ import numpy as np
 
 from bayeslens.engine.experiments.description import SEED, Experiment, Panel, Row, Series, Setting
 from bayeslens.engine.faces.minimax import fit_minimax
-from bayeslens.engine.jobs import in_stages, silent
+from bayeslens.engine.jobs import in_stages, parallel_map, silent
 
 # Draws (x, y, z, E[X | Y = y]).
 Model = Callable[[int, np.random.Generator], tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]]
@@ -41,13 +41,14 @@ def _past_instrument(noise: float, correlation: float) -> Model:
 
 def _regret(model: Model, examples: int, trials: int, rng: np.random.Generator) -> float:
     """E[(X̂ − E[X|Y])²] for the estimator learned from two unpaired sets."""
-    regrets = []
+
+    def trial(rng: np.random.Generator) -> float:
+        (x, _, z_of_x, _), (_, y, z_of_y, _) = model(examples, rng), model(examples, rng)
+        _, new, _, best = model(_TEST_COUNT, rng)
+        return np.mean((fit_minimax(x, z_of_x, y, z_of_y).estimate(new).ravel() - best) ** 2)
+
     with silent():
-        for _ in range(trials):
-            (x, _, z_of_x, _), (_, y, z_of_y, _) = model(examples, rng), model(examples, rng)
-            _, new, _, best = model(_TEST_COUNT, rng)
-            regrets.append(np.mean((fit_minimax(x, z_of_x, y, z_of_y).estimate(new).ravel() - best) ** 2))
-    return float(np.mean(regrets))
+        return float(np.mean(parallel_map(trial, rng.spawn(trials))))
 
 
 def _convergence(examples: int, noise: float, trials: int, seed: int) -> Iterator[Row]:
@@ -110,7 +111,7 @@ EXPERIMENTS = (
         "Partial knowledge: best cases",
         "Without one pair (x, y), the minimax estimator converges to the true E[X|Y] when X is a function of the "
         "instrument Z, or when X and Y are independent given Z. In a model that is neither, its regret levels off.",
-        (replace(_EXAMPLES, label="Most examples", default=1000), *_SHARED),
+        (replace(_EXAMPLES, label="Most examples", default=700), *_SHARED),
         (
             Panel(
                 "examples",

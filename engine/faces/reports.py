@@ -7,15 +7,14 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from bayeslens.engine.denoising.batch import output_paths
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.faces.cases import Case, Kit, Result, restore_cases
 from bayeslens.engine.faces.methods import CAVEAT, TITLES
 from bayeslens.engine.faces.restorer import Restorer
 from bayeslens.engine.faces.sets import Source
 from bayeslens.engine.files import PathLike, write_csv
-from bayeslens.engine.images import is_image_name, quantise, read_picture
-from bayeslens.engine.jobs import parallel_map, stage
+from bayeslens.engine.images import is_image_name, output_paths, quantise, read_picture
+from bayeslens.engine.jobs import parallel_map, silent, stage
 
 SHEET_FACES = 12
 _BATCH = 32
@@ -150,7 +149,7 @@ def export_faces(
     """Restore and write the faces, and count those written. `prepare` may refuse a path by raising."""
     written = 0
     for cases in open_cases(faces, kit, complain):
-        with stage(0, 0):
+        with silent():
             results = restore_cases(restorer, list(cases.values()))
         for (at, case), result in zip(cases.items(), results, strict=True):
             try:

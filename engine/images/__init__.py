@@ -1,6 +1,6 @@
 """Reading, writing and scoring images."""
 
-from .folders import IMAGE_SUFFIXES, find_images, is_image_name, list_images
+from .folders import IMAGE_SUFFIXES, find_images, is_image_name, list_images, output_paths
 from .metrics import psnr, ssim
 from .pixels import check_image, join_alpha, opacity, quantise, split_alpha, to_display, to_grey, white_level
 from .reading import MAX_PIXELS, Picture, image_size, read_image, read_picture, read_thumbnail
@@ -19,6 +19,7 @@ __all__ = [
     "join_alpha",
     "list_images",
     "opacity",
+    "output_paths",
     "psnr",
     "quantise",
     "read_image",

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from bayeslens.engine.errors import BayesLensError
@@ -43,3 +44,24 @@ def find_images(paths: Iterable[PathLike]) -> list[Path]:
     if not found:
         raise BayesLensError(f"There are no images in {', '.join(folders)}.")
     return list(dict.fromkeys(found))
+
+
+def output_paths(inputs: Sequence[Path], folder: Path, suffix: str | None = None) -> list[Path]:
+    """A distinct name in `folder` for each input. Without a `suffix`, TIFF stays TIFF and the rest become PNG."""
+
+    def ending(path: Path) -> str:
+        return suffix or (path.suffix if path.suffix.lower() in (".png", ".tif", ".tiff") else ".png")
+
+    plain = Counter((path.stem + ending(path)).casefold() for path in inputs)
+    taken: set[str] = set()
+    outputs = []
+    for path in inputs:
+        shared = plain[(path.stem + ending(path)).casefold()] > 1 and path.suffix != ending(path)
+        stem = path.name if shared else path.stem
+        name, copies = stem + ending(path), 1
+        while name.casefold() in taken:
+            copies += 1
+            name = f"{stem} ({copies}){ending(path)}"
+        taken.add(name.casefold())
+        outputs.append(folder / name)
+    return outputs

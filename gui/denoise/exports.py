@@ -7,9 +7,8 @@ from pathlib import Path
 
 from bayeslens.engine.denoising.settings import METHODS
 from bayeslens.engine.denoising.shots import Shot, write_scores
-from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.files import explaining_os_errors
-from bayeslens.engine.images import write_image
+from bayeslens.engine.files import refuse_existing
+from bayeslens.engine.images import output_paths, write_image
 from bayeslens.gui.denoise import labels
 from bayeslens.gui.denoise.figure import compose_figure
 from bayeslens.gui.denoise.labels import CLEAN
@@ -91,12 +90,12 @@ class Exports:
             return
 
         def work() -> list[str]:
-            from bayeslens.engine.denoising.batch import Batch, output_paths
+            from bayeslens.engine.denoising.batch import Batch
 
             scene, problems = request.scene, list[str]()
             batch = Batch(replace(request.settings, method=method), scene.added, scene.sigma)
             pairs = list(zip(paths, output_paths(paths, folder), strict=True))
-            batch.run(pairs, _refuse_existing, lambda path, shot: None, problems.append)
+            batch.run(pairs, refuse_existing, lambda path, shot: None, problems.append)
             return problems
 
         def finish(problems: list[str]) -> None:
@@ -119,9 +118,3 @@ class Exports:
             self.runner.submit(
                 lambda: write(path), lambda _: self._tab.say(f"Saved {path}"), text=f"Writing {path.name}"
             )
-
-
-def _refuse_existing(path: Path) -> None:
-    with explaining_os_errors("write", path):
-        if path.exists():
-            raise BayesLensError(f"{path.name} exists there and was left alone.")

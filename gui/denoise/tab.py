@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QPointF, QSettings, Qt
 from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent
-from PySide6.QtWidgets import QAbstractSpinBox, QHBoxLayout, QMenu, QPushButton, QSplitter
+from PySide6.QtWidgets import QHBoxLayout, QSplitter
 
 from bayeslens.engine.denoising.scene import NOISE_KINDS, sample_paths
 from bayeslens.engine.images import find_images, read_thumbnail
@@ -19,7 +19,7 @@ from bayeslens.gui.denoise.session import Session
 from bayeslens.gui.denoise.viewer import MAX_PANES, Viewer
 from bayeslens.gui.widgets.choice import Choice
 from bayeslens.gui.widgets.filmstrip import THUMBNAIL_SIZE, Filmstrip
-from bayeslens.gui.widgets.tab import Tab, action_button
+from bayeslens.gui.widgets.tab import Tab, action_button, menu_button
 from bayeslens.gui.widgets.workspace import Workspace
 
 _ZOOM_STEP = 1.5
@@ -52,15 +52,11 @@ class DenoiseTab(Tab):
         row.addWidget(self.look)
         for action in (self._fit, self.wipe, self.add_pane):
             row.addWidget(action_button(action))
-        export = QPushButton("Export", toolTip="Save a result, the comparison or the scores")
-        export.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        export.setMenu(QMenu(export))
-        export.menu().addActions([*self._export_actions, self._denoise_all])
-        row.addWidget(export)
+        exports = [*self._export_actions, self._denoise_all]
+        row.addWidget(menu_button("Export", "Save a result, the comparison or the scores", exports))
         self.body.addLayout(row)
         self.body.addWidget(self._splitter, 1)
         self.body.addWidget(self.filmstrip)
-        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._connect()
 
     @property
@@ -123,9 +119,7 @@ class DenoiseTab(Tab):
         self.controls.mode.chosen.connect(self._mode_chosen)
         for signal in (self.session.changed, self.session.shot_arrived, self.exports.runner.busy_changed):
             signal.connect(self._enable_actions)
-        for box in self.findChildren(QAbstractSpinBox):
-            # Once a number is entered, the arrow keys should go through the images again.
-            box.editingFinished.connect(lambda box=box: box.hasFocus() and self.setFocus())
+        self.take_focus_from_number_boxes()
 
     def _add_file_actions(self) -> None:
         add = partial(self.add_action, "File")

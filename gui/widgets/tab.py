@@ -1,12 +1,12 @@
 """What the window expects of a tab, and what it gives in return."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QAbstractSpinBox, QMenu, QPushButton, QToolButton, QVBoxLayout, QWidget
 
 from bayeslens.gui.widgets.banner import Banner
 from bayeslens.gui.widgets.bridge import JobRunner
@@ -114,6 +114,12 @@ class Tab(QWidget):
         for runner in self._cancellable:
             runner.cancel()
 
+    def take_focus_from_number_boxes(self) -> None:
+        """Once a number is entered, have the arrow keys work the tab's shortcuts again."""
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        for box in self.findChildren(QAbstractSpinBox):
+            box.editingFinished.connect(lambda box=box: box.hasFocus() and self.setFocus())
+
     def complain(self, text: str) -> None:
         """Show a problem until the user dismisses it or `banner.clear` is called."""
         self.banner.show_message(text)
@@ -126,4 +132,13 @@ def action_button(action: QAction) -> QToolButton:
     """A button that does what a menu's command does, and is enabled when that is."""
     button = QToolButton(focusPolicy=Qt.FocusPolicy.TabFocus)
     button.setDefaultAction(action)
+    return button
+
+
+def menu_button(text: str, tip: str, actions: Iterable[QAction]) -> QPushButton:
+    button = QPushButton(text, toolTip=plain_tip(tip))
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    menu = QMenu(button)
+    menu.addActions(list(actions))
+    button.setMenu(menu)
     return button
