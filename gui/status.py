@@ -1,8 +1,9 @@
 """The status bar: remarks, and the progress of the tab in view."""
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton
+from PySide6.QtWidgets import QProgressBar, QStatusBar
 
+from bayeslens.gui.widgets.controls import flat_button
 from bayeslens.gui.widgets.tab import Tab
 from bayeslens.gui.widgets.text import ElidedLabel
 
@@ -18,7 +19,7 @@ class StatusBar(QStatusBar):
         self.activity = ElidedLabel()
         self.bar = QProgressBar(maximum=1000, textVisible=False)
         self.bar.setFixedSize(160, 12)
-        self.cancel = QToolButton(text="Cancel", autoRaise=True, toolTip="Stop the work in progress")
+        self.cancel = flat_button("Cancel", "Stop the work in progress")
         self.cancel.clicked.connect(lambda: self._tab and self._tab.cancel_jobs())
         self._delay = QTimer(self, singleShot=True, interval=_PROGRESS_DELAY_MS)
         self._delay.timeout.connect(lambda: self._show_progress(True))

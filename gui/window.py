@@ -4,13 +4,13 @@ import importlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QMargins, QSettings, QSize, Qt
+from PySide6.QtCore import QMargins, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QTabWidget, QVBoxLayout, QWidget
 
 from bayeslens.gui.menus import Menus
 from bayeslens.gui.status import StatusBar
-from bayeslens.gui.widgets.tab import Tab
+from bayeslens.gui.widgets.tab import Tab, saved_bytes
 from bayeslens.gui.widgets.workspace import Workspace
 
 # "Denoise" is the class DenoiseTab in gui/denoise/tab.py, and so on. A tab is imported when first shown.
@@ -50,7 +50,7 @@ class MainWindow(QMainWindow):
         self.resize(room.boundedTo(_PREFERRED_SIZE))
         if self.size() != _PREFERRED_SIZE and not settings.contains("geometry"):
             self.setWindowState(Qt.WindowState.WindowMaximized)
-        self.restoreGeometry(QByteArray(settings.value("geometry", QByteArray())))
+        self.restoreGeometry(saved_bytes(settings, "geometry"))
         self.open_in(title, paths)
         self.pages.currentChanged.connect(lambda index: self.open_in(_TITLES[index]))
 

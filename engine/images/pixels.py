@@ -59,7 +59,7 @@ def quantise(image: np.ndarray, dtype: DTypeLike) -> np.ndarray:
     target = np.dtype(dtype)
     if target == image.dtype or target.kind == "f":
         return image.astype(target, copy=False)
-    limits = np.iinfo(target)
+    limits = np.iinfo(target.name)
     # float32 would round the limit of a 32-bit integer past the end of its range.
     clipped = np.clip(image, limits.min, limits.max, dtype=np.float64 if target.itemsize > 2 else np.float32)
     return np.rint(clipped, out=clipped).astype(target)

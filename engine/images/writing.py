@@ -4,6 +4,7 @@ import io
 import struct
 import zlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -50,7 +51,9 @@ def write_image(
     else:
         import imageio.v3 as iio
 
-        options = {"quality": 95, "subsampling": 0, "comment": description} if suffix in _JPEG else {}
+        options: dict[str, Any] = (
+            {"quality": 95, "subsampling": 0, "comment": description} if suffix in _JPEG else {}
+        )
         content = iio.imwrite(
             "<bytes>", pixels, extension=suffix, plugin="pillow", is_batch=False,
             icc_profile=icc_profile, lossless=True, exact=True, **options,

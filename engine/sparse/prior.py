@@ -38,7 +38,7 @@ class SparsePrior:
         sizes = _checked("size_probability", self.size_probability, len(p) + 1)
         if not (p.any() and sizes.any()):
             raise BayesLensError("Neither atom_probability nor size_probability may be all zero.")
-        possible, usable = np.flatnonzero(sizes), np.count_nonzero(p)
+        possible, usable = np.flatnonzero(sizes), int(np.count_nonzero(p))
         if possible[-1] > usable:
             raise BayesLensError(
                 f"size_probability allows {possible[-1]} atoms, but only {usable} can be drawn."

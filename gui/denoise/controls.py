@@ -3,11 +3,12 @@
 import math
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
 
 from bayeslens.engine.denoising.shots import NOISY
 from bayeslens.gui.denoise.session import Session
 from bayeslens.gui.widgets.choice import Choice
+from bayeslens.gui.widgets.controls import whole_number_box
 from bayeslens.gui.widgets.slider import SliderBox
 from bayeslens.gui.widgets.text import labelled, plain_tip
 
@@ -30,7 +31,7 @@ class NoiseControls(QWidget):
         self._session = session
         self.mode = Choice(_MODES)
         self.sigma = SliderBox(0, 100, 25)
-        self.seed = QSpinBox(maximum=999_999, keyboardTracking=False)
+        self.seed = whole_number_box(0, 999_999)
         self.estimate = QCheckBox("Estimate")
         self.estimate.setToolTip(
             plain_tip("Measure the noise in each image: its level, its growth with brightness and its grain.")
@@ -72,7 +73,7 @@ class NoiseControls(QWidget):
         )
         session.source_changed.connect(self._fit_range)
         session.changed.connect(self._follow)
-        session.shot_arrived.connect(lambda method: method == NOISY and self._follow())
+        session.shot_arrived.connect(lambda method: self._follow() if method == NOISY else None)
         self._fit_range()
         self._follow()
 

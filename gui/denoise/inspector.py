@@ -49,7 +49,7 @@ class Inspector(QWidget):
         self.pages.currentChanged.connect(self._turn_page)
         session.source_changed.connect(self._turn_page)
         session.insight_arrived.connect(self._show_insight)
-        session.shot_arrived.connect(lambda method: method == NOISY and self._show_noise())
+        session.shot_arrived.connect(lambda method: self._show_noise() if method == NOISY else None)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._turn_page()

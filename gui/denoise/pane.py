@@ -3,11 +3,12 @@
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QFont
-from PySide6.QtWidgets import QGraphicsRectItem, QHBoxLayout, QToolButton, QWidget
+from PySide6.QtWidgets import QGraphicsRectItem, QHBoxLayout, QWidget
 
 from bayeslens.gui.denoise import labels
 from bayeslens.gui.denoise.looks import Drawing
 from bayeslens.gui.widgets.choice import Choice
+from bayeslens.gui.widgets.controls import flat_button
 from bayeslens.gui.widgets.panes import ImagePane
 from bayeslens.gui.widgets.picture import PictureItem
 from bayeslens.gui.widgets.text import ElidedLabel, plain_tip
@@ -60,16 +61,13 @@ class ResultPane(_OutlinedPane):
     def __init__(self) -> None:
         super().__init__()
         self.choice = _content_choice()
-        self.export = QToolButton(
-            text="Export…", autoRaise=True, toolTip="Save this image at full size and depth"
-        )
-        self.remove = QToolButton(text="✕", autoRaise=True, toolTip="Close this pane")
+        self.export = flat_button("Export…", "Save this image at full size and depth")
+        self.remove = flat_button("✕", "Close this pane")
         self.export.clicked.connect(self.export_requested)
         self.remove.clicked.connect(self.close_requested)
         self.header_row.addWidget(self.choice)
         self.header_row.addStretch()
         for button in (self.export, self.remove):
-            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             self.header_row.addWidget(button)
 
 

@@ -1,11 +1,12 @@
 """The settings that most people can leave alone."""
 
 from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QFormLayout, QWidget
 
 from bayeslens.engine.denoising.settings import LARGEST_PATCH, MAX_RUNS, SMALLEST_PATCH
 from bayeslens.gui.denoise.session import Session
 from bayeslens.gui.widgets.choice import Choice
+from bayeslens.gui.widgets.controls import number_box, whole_number_box
 from bayeslens.gui.widgets.slider import SliderBox
 from bayeslens.gui.widgets.text import add_row, heading
 
@@ -40,12 +41,10 @@ class SettingsPanel(QWidget):
         super().__init__()
         self._session = session
         self.effort, self.dictionary, self.fit = Choice(_EFFORTS), Choice(_DICTIONARIES), Choice(_FITS)
-        self.patch_size = QSpinBox(
-            minimum=SMALLEST_PATCH, maximum=LARGEST_PATCH, suffix=" px", keyboardTracking=False
-        )
-        self.stride = QSpinBox(minimum=1, suffix=" px", keyboardTracking=False)
-        self.runs = QSpinBox(minimum=1, maximum=MAX_RUNS, keyboardTracking=False)
-        self.threshold = QDoubleSpinBox(maximum=5, singleStep=0.1, suffix=" σ", keyboardTracking=False)
+        self.patch_size = whole_number_box(SMALLEST_PATCH, LARGEST_PATCH, " px")
+        self.stride = whole_number_box(1, LARGEST_PATCH, " px")
+        self.runs = whole_number_box(1, MAX_RUNS)
+        self.threshold = number_box(0, 5, " σ")
         self.threshold.setSpecialValueText("Automatic")
         self.black, self.white = (SliderBox(-50, 150, value, decimals=0) for value in (0, 100))
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QPointF, QSettings, Qt
+from PySide6.QtCore import QPointF, QSettings, Qt
 from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout, QSplitter
 
@@ -19,7 +19,7 @@ from bayeslens.gui.denoise.session import Session
 from bayeslens.gui.denoise.viewer import MAX_PANES, Viewer
 from bayeslens.gui.widgets.choice import Choice
 from bayeslens.gui.widgets.filmstrip import THUMBNAIL_SIZE, Filmstrip
-from bayeslens.gui.widgets.tab import Tab, action_button, menu_button
+from bayeslens.gui.widgets.tab import Tab, action_button, menu_button, saved_bytes
 from bayeslens.gui.widgets.workspace import Workspace
 
 _ZOOM_STEP = 1.5
@@ -88,7 +88,7 @@ class DenoiseTab(Tab):
             settings.setValue(_panes_key(adding), " ".join(contents))
 
     def restore_state(self, settings: QSettings) -> None:
-        self._splitter.restoreState(QByteArray(settings.value("splitter", QByteArray())))
+        self._splitter.restoreState(saved_bytes(settings, "splitter"))
         self._side_panel.setChecked(bool(settings.value("side_panel", True, bool)))
         for adding, contents in self.viewer.layouts.items():
             known = [

@@ -226,7 +226,7 @@ class Viewer(QWidget):
 
     def _outline_patch(self, insight: Insight) -> None:
         patch = insight.patch
-        self._patch = patch and QRectF(patch.left - 0.5, patch.top - 0.5, *patch.inclusion.shape)
+        self._patch = QRectF(patch.left - 0.5, patch.top - 0.5, *patch.inclusion.shape) if patch else None
         for pane in (self.wipe, *self.panes):
             pane.outline(self._patch)
 

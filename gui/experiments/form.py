@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QMenu, QPushButton, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QMenu, QPushButton, QWidget
 
 from bayeslens.engine.experiments.description import Experiment, Setting
 from bayeslens.gui.widgets import dialogs
 from bayeslens.gui.widgets.choice import Choice
+from bayeslens.gui.widgets.controls import number_box, whole_number_box
 from bayeslens.gui.widgets.text import add_row, menu_text, plain_label
 
 _BUILT_IN = "Built-in"
@@ -56,7 +57,8 @@ class SettingsForm(QWidget):
             self.changed.emit(setting.name, value)
 
         if isinstance(setting.default, bool):
-            check = QCheckBox(checked=value)
+            check = QCheckBox()
+            check.setChecked(value)
             check.toggled.connect(announce)
             return check
         if setting.choices:
@@ -69,12 +71,11 @@ class SettingsForm(QWidget):
             button.chosen.connect(announce)
             return button
         low, high = setting.limits
-        box: Any = QSpinBox() if isinstance(setting.default, int) else QDoubleSpinBox()
-        if isinstance(box, QDoubleSpinBox):
-            box.setDecimals(max(2, -math.floor(math.log10(low or 1))))
-            box.setSingleStep(0.1)
-        box.setKeyboardTracking(False)
-        box.setRange(low, high)
+        box: Any = (
+            whole_number_box(int(low), int(high))
+            if isinstance(setting.default, int)
+            else number_box(low, high, decimals=max(2, -math.floor(math.log10(low or 1))))
+        )
         box.setValue(value)
         box.valueChanged.connect(announce)
         return box

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QByteArray, QSettings, QTimer
+from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtWidgets import (
     QHBoxLayout,
     QListWidget,
@@ -25,7 +25,7 @@ from bayeslens.gui.experiments.figure import Figure
 from bayeslens.gui.experiments.form import SettingsForm
 from bayeslens.gui.experiments.numbers import Numbers
 from bayeslens.gui.widgets import dialogs
-from bayeslens.gui.widgets.tab import Tab, action_button
+from bayeslens.gui.widgets.tab import Tab, action_button, saved_bytes
 from bayeslens.gui.widgets.text import heading, plain_label, plain_tip
 from bayeslens.gui.widgets.workspace import Workspace
 
@@ -64,7 +64,9 @@ class ExperimentsTab(Tab):
             )
             for suffix, name in _EXPORTS.items()
         }
-        self.list, self._form_area = QListWidget(spacing=2, wordWrap=True), QScrollArea(widgetResizable=True)
+        self.list, self._form_area = QListWidget(), QScrollArea(widgetResizable=True)
+        self.list.setSpacing(2)
+        self.list.setWordWrap(True)
         self._title, self.look_for, self.status = heading(""), plain_label(wrap=True), plain_label(muted=True)
         self.numbers = Numbers()
         self._plots = QVBoxLayout()
@@ -113,7 +115,7 @@ class ExperimentsTab(Tab):
         settings.setValue("experiment", self.experiment.name if self.experiments else self._first_name)
 
     def restore_state(self, settings: QSettings) -> None:
-        self._splitter.restoreState(QByteArray(settings.value("splitter", QByteArray())))
+        self._splitter.restoreState(saved_bytes(settings, "splitter"))
         self._first_name = str(settings.value("experiment", ""))
 
     def _lay_out(self) -> None:

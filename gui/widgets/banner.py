@@ -2,8 +2,9 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QHBoxLayout, QToolButton, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QWidget
 
+from bayeslens.gui.widgets.controls import flat_button
 from bayeslens.gui.widgets.text import plain_label, plain_tip
 
 _LONGEST_MESSAGE = 700
@@ -15,7 +16,7 @@ class Banner(QWidget):
         self._label = plain_label(wrap=True)
         self._label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._label.setMinimumWidth(100)
-        dismiss = QToolButton(text="✕", autoRaise=True, toolTip="Dismiss this message")
+        dismiss = flat_button("✕", "Dismiss this message")
         dismiss.clicked.connect(self.clear)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(12, 3, 3, 3)

@@ -5,6 +5,8 @@ import math
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QHBoxLayout, QSlider, QWidget
 
+from bayeslens.gui.widgets.controls import number_box
+
 
 class SliderBox(QWidget):
     #: The user changed the value. `set_value` and `set_range` are silent.
@@ -24,8 +26,10 @@ class SliderBox(QWidget):
     ) -> None:
         super().__init__()
         self._logarithmic = logarithmic
-        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=steps, pageStep=max(1, steps // 20))
-        self.box = QDoubleSpinBox(keyboardTracking=False)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(steps)
+        self.slider.setPageStep(max(1, steps // 20))
+        self.box = number_box(low, high)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.slider, 1)

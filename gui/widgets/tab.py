@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, Qt, Signal
+from PySide6.QtCore import QByteArray, QSettings, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QAbstractSpinBox, QMenu, QPushButton, QToolButton, QVBoxLayout, QWidget
 
@@ -130,15 +130,23 @@ class Tab(QWidget):
 
 def action_button(action: QAction) -> QToolButton:
     """A button that does what a menu's command does, and is enabled when that is."""
-    button = QToolButton(focusPolicy=Qt.FocusPolicy.TabFocus)
+    button = QToolButton()
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     button.setDefaultAction(action)
     return button
 
 
 def menu_button(text: str, tip: str, actions: Iterable[QAction]) -> QPushButton:
-    button = QPushButton(text, toolTip=plain_tip(tip))
+    button = QPushButton(text)
+    button.setToolTip(plain_tip(tip))
     button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     menu = QMenu(button)
     menu.addActions(list(actions))
     button.setMenu(menu)
     return button
+
+
+def saved_bytes(settings: QSettings, key: str) -> QByteArray:
+    """The state of a splitter or a window, or nothing."""
+    value = settings.value(key)
+    return value if isinstance(value, QByteArray) else QByteArray()

@@ -27,7 +27,7 @@ def commands(page):
 
 def pages(test):
     return pytest.mark.parametrize(
-        "page", filter(test, PAGES), ids=lambda page: page.relative_to(ROOT).as_posix()
+        "page", list(filter(test, PAGES)), ids=lambda page: page.relative_to(ROOT).as_posix()
     )
 
 

@@ -1,0 +1,28 @@
+"""Small controls, set up the one way that the program uses them."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDoubleSpinBox, QSpinBox, QToolButton
+
+from bayeslens.gui.widgets.text import plain_tip
+
+
+def whole_number_box(low: int, high: int, suffix: str = "") -> QSpinBox:
+    """It reports a number once that is entered, not at every digit."""
+    box = QSpinBox(minimum=low, maximum=high, suffix=suffix)
+    box.setKeyboardTracking(False)
+    return box
+
+
+def number_box(low: float, high: float, suffix: str = "", decimals: int = 2) -> QDoubleSpinBox:
+    box = QDoubleSpinBox(decimals=decimals, suffix=suffix, singleStep=0.1)
+    box.setRange(low, high)
+    box.setKeyboardTracking(False)
+    return box
+
+
+def flat_button(text: str, tip: str) -> QToolButton:
+    button = QToolButton(autoRaise=True)
+    button.setText(text)
+    button.setToolTip(plain_tip(tip))
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return button
