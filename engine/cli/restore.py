@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from bayeslens.engine.cli.console import add_overwrite_option, complain, prepare_output, say, with_progress
 from bayeslens.engine.errors import BayesLensError, require_integer, require_number
 from bayeslens.engine.faces.methods import CAVEAT, METHODS, TITLES
-from bayeslens.engine.jobs import stage
+from bayeslens.engine.jobs import silent, stage
 
 if TYPE_CHECKING:
     from bayeslens.engine.faces.cases import Case
@@ -116,7 +116,7 @@ def _restore(arguments: argparse.Namespace) -> int:
         methods = METHODS[1:] if arguments.sheet or arguments.experiment else ()
         with stage(0.25, 0.8):
             restorer = study.trainer.fit(arguments.method or "auto").tuned(**tuning)
-        with stage(0.8, 0.8):
+        with silent():
             restorers = {method: study.trainer.fit(method).tuned(**tuning) for method in methods}
         kit = partial(study.kit, restorer)
     else:
@@ -124,7 +124,7 @@ def _restore(arguments: argparse.Namespace) -> int:
         restorer, restorers, kit = loaded.restorer, {loaded.restorer.method: loaded.restorer}, lambda: loaded
     say(f"Method: {restorer.method}.{f' {restorer.reason}' if restorer.verdict else ''}")
 
-    with stage(0.8, 0.8):
+    with silent():
         if arguments.save:
             storage.save_restorer(arguments.save, kit())
         if study and arguments.experiment:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage, sparse
+import scipy
 
 from bayeslens.engine.errors import BayesLensError, require_integer
 from bayeslens.engine.faces.resampling import interpolation_matrix
@@ -90,14 +90,19 @@ class Alignment:
         short = shrink_rows @ window.reshape(len(window), -1).astype(np.float32)
         planes = np.moveaxis(short.reshape(len(short), *window.shape[1:]), 2, 0)
         face = np.stack(
-            [ndimage.map_coordinates(plane @ shrink_columns.T, (y, x), mode="nearest") for plane in planes],
+            [
+                scipy.ndimage.map_coordinates(plane @ shrink_columns.T, (y, x), mode="nearest")
+                for plane in planes
+            ],
             axis=2,
         )
         np.clip(face, float(window.min()), float(window.max()), out=face)
         return face if image.ndim == 3 else face[..., 0]
 
 
-def _shrink_axis(wanted: np.ndarray, length: int, step: float) -> tuple[slice, sparse.csr_array, np.ndarray]:
+def _shrink_axis(
+    wanted: np.ndarray, length: int, step: float
+) -> tuple[slice, "scipy.sparse.csr_array", np.ndarray]:
     """The pixels needed, the low-pass matrix that thins them out, and `wanted` on the thinned axis."""
     wanted = np.clip(wanted, 0, length - 1)
     step = min(step, length)
@@ -108,7 +113,7 @@ def _shrink_axis(wanted: np.ndarray, length: int, step: float) -> tuple[slice, s
     positions = np.arange(math.ceil((last - first) / spacing) + 1) * spacing
     # A cubic as wide as the step still passes some detail beyond Nyquist; a quarter wider does not.
     matrix = interpolation_matrix(last - first + 1, positions, stretch=1 + 1.25 * (step - 1))
-    return slice(first, last + 1), sparse.csr_array(matrix), (wanted - first) / spacing
+    return slice(first, last + 1), scipy.sparse.csr_array(matrix), (wanted - first) / spacing
 
 
 def align_face(

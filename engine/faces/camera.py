@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from bayeslens.engine.faces.degradations import through_jpeg
 from bayeslens.engine.faces.resampling import gaussian_blur, with_channels
@@ -169,6 +169,6 @@ class Camera:
 def _convolve(planes: np.ndarray, kernel: np.ndarray) -> np.ndarray:
     radius, (height, width) = len(kernel) // 2, planes.shape[2:]
     padded = np.pad(planes, ((0, 0), (0, 0), (radius, radius), (radius, radius)), "symmetric")
-    size = [fft.next_fast_len(side, real=True) for side in padded.shape[2:]]
-    blurred = fft.irfft2(fft.rfft2(padded, size) * fft.rfft2(kernel, size), size)
+    size = [scipy.fft.next_fast_len(side, real=True) for side in padded.shape[2:]]
+    blurred = scipy.fft.irfft2(scipy.fft.rfft2(padded, size) * scipy.fft.rfft2(kernel, size), size)
     return blurred[..., 2 * radius : 2 * radius + height, 2 * radius : 2 * radius + width]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import ndimage, optimize
+import scipy
 
 from bayeslens.engine.faces.camera import TONE_LEVELS, Camera
 from bayeslens.engine.faces.camera_statistics import Target, levels, texture
@@ -133,7 +133,7 @@ class _Search:
             sample_knots = _quantiles(grainy)
         for _ in range(4 if self.stairs is None else 0):
             error = wanted - _quantiles(with_table(sample_knots).develop(light, np.random.default_rng(0)))
-            outputs = np.array([optimize.isotonic_regression(row).x for row in outputs + error]).clip(
+            outputs = np.array([scipy.optimize.isotonic_regression(row).x for row in outputs + error]).clip(
                 *camera.limits
             )
         return with_table(knots)
@@ -240,7 +240,7 @@ class _Search:
                 / 0.15
             )
 
-        steps = optimize.least_squares(misfit, np.zeros(len(names)), slopes, ftol=0.05, max_nfev=7).x
+        steps = scipy.optimize.least_squares(misfit, np.zeros(len(names)), slopes, ftol=0.05, max_nfev=7).x
         tuned = _stepped(camera, names, steps)
         end = self._misfit(tuned, self.clean, target)
         return (
@@ -302,7 +302,7 @@ def _stepped(camera: Camera, names: Sequence[str], steps: np.ndarray) -> Camera:
 
 def _speck_share(planes: np.ndarray, noise: float) -> float:
     """The share of pixels that are black or white though their neighbours are far from it, if there are many."""
-    odd = np.abs(planes - ndimage.median_filter(planes, 3, axes=(2, 3))) > 50 + 4 * noise
+    odd = np.abs(planes - scipy.ndimage.median_filter(planes, 3, axes=(2, 3))) > 50 + 4 * noise
     extreme = (planes == 0) | (planes == 255)
     share = float(np.mean(odd & extreme))
     return share if share > 5e-4 and share > 0.7 * odd.mean() else 0.0

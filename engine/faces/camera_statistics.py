@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from bayeslens.engine.faces.resampling import resize, with_channels
 
@@ -20,7 +20,7 @@ def texture(cells: np.ndarray) -> np.ndarray:
     """For each face, the log energy by frequency and direction, and the log of the finest detail by level."""
     grey = with_channels(cells, 1)[:, 0]
     window, bands = _window_and_bands(*grey.shape[1:])
-    spectrum = fft.rfft2((grey - grey.mean(axis=(1, 2), keepdims=True)) * window).reshape(len(grey), -1)
+    spectrum = scipy.fft.rfft2((grey - grey.mean(axis=(1, 2), keepdims=True)) * window).reshape(len(grey), -1)
     energies = (spectrum.real**2 + spectrum.imag**2) @ bands
 
     a, b, c, d = (grey[:, row : grey.shape[1] - 1 + row : 2, column : grey.shape[2] - 1 + column : 2]
@@ -69,7 +69,7 @@ class Target:
 @lru_cache(4)
 def _window_and_bands(height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
     window = np.outer(np.hanning(height + 2)[1:-1], np.hanning(width + 2)[1:-1])
-    frequency = (fft.rfftfreq(width) + 1j * fft.fftfreq(height)[:, None]).ravel()
+    frequency = (scipy.fft.rfftfreq(width) + 1j * scipy.fft.fftfreq(height)[:, None]).ravel()
     ring = np.digitize(np.abs(frequency), _BAND_EDGES)
     direction = (
         np.rint(np.angle(frequency) * 4 / np.pi).astype(int) % 4 * ((ring > 2) & (ring < len(_BAND_EDGES)))

@@ -4,24 +4,23 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
+import scipy
 
-from bayeslens.engine.faces.network import Network, train_network
-from bayeslens.engine.faces.patches import BLOCK, Blocks, Surroundings
-from bayeslens.engine.faces.resampling import gaussian_blur, resize, with_channels
+from bayeslens.engine.faces.network import Network, train_networks
+from bayeslens.engine.faces.patches import BLOCK, Blocks, Surroundings, own_detail
+from bayeslens.engine.faces.resampling import resize, with_channels
 from bayeslens.engine.faces.variants import vary
 from bayeslens.engine.jobs import parallel_map, stage
 
 # Takes clean planes to a first, pixel-by-pixel restoration of how a camera would shoot them.
 Simulation = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
-TRAINING_STEPS = 600
+TRAINING_STEPS = 900
 VARIANT_VALUES = 9_600_000  # 800 grey faces of the default size.
 LINEAR_BLOCKS = 16_000
 _NETWORKS = 2
-_BATCH_BLOCKS = 256
 _INPUTS = 240
-_CODE_LENGTH = 20
+_CODE_LENGTH = 24
 _CHUNK = 32
 _THUMBNAIL = (26, 18)
 
@@ -45,32 +44,43 @@ class Outline:
 
 
 @dataclass(frozen=True, eq=False)
+class LinearStage:
+    """The best linear filter, and the networks' view of the same features."""
+
+    weights: np.ndarray  # The columns give the networks' inputs, and then the filter's output for each pixel.
+    bias: np.ndarray
+    input_channels: int
+    output_channels: int
+    detail_scale: float
+
+    def apply(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each block: the networks' inputs, its fine detail, and the filter's prediction."""
+        values = features @ self.weights
+        values += self.bias
+        detail = with_channels(own_detail(features, self.input_channels), self.output_channels)
+        pixels = self.output_channels * BLOCK**2
+        return values[:, :-pixels], detail.reshape(-1, pixels) / self.detail_scale, values[:, -pixels:]
+
+
+@dataclass(frozen=True, eq=False)
 class Inverse:
     """Predicts the error of a rough restoration, block by block."""
 
     outline: Outline
-    feature_mean: np.ndarray
-    linear: np.ndarray  # Its last row is the bias.
-    whitener: np.ndarray
+    linear: LinearStage
     network_scale: float
-    detail_scale: float
     networks: tuple[Network, ...]
 
     def refine(self, rough: np.ndarray, *, quick: bool = False) -> np.ndarray:
         """`quick` blends a quarter as many blocks."""
         size = rough.shape[2:]
+        blocks = Blocks.covering(0, size, 4 if quick else 2)
 
         def correction(face: np.ndarray) -> np.ndarray:
-            blocks = Blocks.covering(0, size, 4 if quick else 2)
-            standard = self.outline.standard(face[None])
-            surroundings = self.outline.surroundings(standard, np.zeros(1, bool))
-            detail = blocks.cut(_detail(standard, self.linear.shape[1] // BLOCK**2)) / self.detail_scale
-            features = surroundings.describe(blocks) - self.feature_mean
-            inputs = features @ self.whitener
-            pixels = features @ self.linear[:-1] + self.linear[-1]
-            for network in self.networks:
-                pixels += self.network_scale / len(self.networks) * network.predict(inputs, detail)
-            return blocks.blend(pixels, size)
+            surroundings = self.outline.surroundings(self.outline.standard(face[None]), np.zeros(1, bool))
+            inputs, detail, linear = self.linear.apply(surroundings.describe(blocks))
+            learned = sum(network.predict(inputs, detail) for network in self.networks)
+            return blocks.blend(linear + self.network_scale / len(self.networks) * learned, size)
 
         corrections = np.stack(parallel_map(correction, rough))
         return with_channels(rough, corrections.shape[1]) + np.float32(self.outline.spread) * corrections
@@ -98,33 +108,16 @@ def train_inverse(clean: np.ndarray, simulate: Simulation) -> Inverse:
 
     blocks = Blocks.at_random(LINEAR_BLOCKS, rough.shape, np.random.default_rng(1))
     features, wanted = surroundings.describe(blocks), blocks.cut(errors)
-    feature_mean = features.mean(axis=0)
-    features -= feature_mean
-    linear, whitener = _linear_filter(features, wanted)
-    scale = max(float((wanted - features @ linear[:-1] - linear[-1]).std()), 1e-6)
+    linear = _fit_linear(features, wanted, rough.shape[1])
+    scale = max(float((wanted[:2000] - linear.apply(features[:2000])[2]).std()), 1e-6)
 
-    detail = _detail(rough, len(mean))
-    detail_scale = max(float(detail[:chunk].std()), 1e-3)
-
-    def batch(random: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        blocks = Blocks.at_random(_BATCH_BLOCKS, rough.shape, random)
-        features = surroundings.describe(blocks) - feature_mean
-        return (
-            features @ whitener,
-            blocks.cut(detail) / detail_scale,
-            (blocks.cut(errors) - features @ linear[:-1] - linear[-1]) / scale,
-        )
+    def examples(count: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        blocks = Blocks.at_random(count, rough.shape, random)
+        inputs, detail, predicted = linear.apply(surroundings.describe(blocks))
+        return inputs, detail, (blocks.cut(errors) - predicted) / scale
 
     with stage(0.25, 1):
-        networks = parallel_map(
-            lambda seed: train_network(batch, TRAINING_STEPS, np.random.default_rng([2, seed])),
-            range(_NETWORKS),
-        )
-    return Inverse(outline, feature_mean, linear, whitener, scale, detail_scale, tuple(networks))
-
-
-def _detail(planes: np.ndarray, channels: int) -> np.ndarray:
-    return with_channels(planes - gaussian_blur(planes, 2.5), channels)
+        return Inverse(outline, linear, scale, train_networks(examples, TRAINING_STEPS, _NETWORKS))
 
 
 def _thumbnails(planes: np.ndarray) -> np.ndarray:
@@ -135,20 +128,23 @@ def _main_components(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mean, and the leading axes, scaled halfway to equal variance."""
     mean = rows.mean(axis=0)
     last = rows.shape[1] - 1
-    variances, axes = linalg.eigh(
+    variances, axes = scipy.linalg.eigh(
         (rows - mean).T @ (rows - mean) / len(rows), subset_by_index=(last - _CODE_LENGTH + 1, last)
     )
     variances = np.maximum(variances, 1e-3)
     return mean, axes / (variances * variances[-1]) ** 0.25
 
 
-def _linear_filter(features: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Least squares from centred features, and a matrix that partly whitens them for the networks."""
-    variances, axes = np.linalg.eigh((features.T @ features).astype(float) / len(features))
+def _fit_linear(features: np.ndarray, wanted: np.ndarray, channels: int) -> LinearStage:
+    """Least squares, and the features' main components, partly whitened."""
+    mean = features.mean(axis=0)
+    centred = features - mean
+    variances, axes = np.linalg.eigh((centred.T @ centred).astype(float) / len(centred))
     variances = np.maximum(variances, 0)
-    weights = axes / (variances + 1e-4) @ axes.T @ (features.T @ wanted) / len(features)
+    solution = axes / (variances + 1e-4) @ axes.T @ (centred.T @ wanted) / len(centred)
     damped = variances + variances.mean() + 1e-6
-    whitener = axes / np.sqrt(damped * np.mean(variances / damped) + 1e-9)
-    return np.vstack([weights, wanted.mean(axis=0)]).astype(np.float32), whitener[:, -_INPUTS:].astype(
-        np.float32
-    )
+    whitener = (axes / np.sqrt(damped * np.mean(variances / damped) + 1e-9))[:, -_INPUTS:]
+    weights = np.hstack([whitener, solution]).astype(np.float32)
+    bias = np.r_[np.zeros(_INPUTS, np.float32), wanted.mean(axis=0)] - mean @ weights
+    detail_scale = max(float(own_detail(features, channels).std()), 1e-3)
+    return LinearStage(weights, bias, channels, wanted.shape[1] // BLOCK**2, detail_scale)

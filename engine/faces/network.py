@@ -2,18 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
-from bayeslens.engine.jobs import report
+from bayeslens.engine.jobs import checkpoint, parallel_map, report, silent
 from bayeslens.engine.kernels import kernel
 
-Batches = Callable[[np.random.Generator], tuple[np.ndarray, np.ndarray, np.ndarray]]
+Examples = Callable[[int, np.random.Generator], tuple[np.ndarray, np.ndarray, np.ndarray]]
 
 _HIDDEN = (192, 192)
-_RATE, _DECAY = 3e-3, 0.05
+_RATE, _DECAY = 4e-3, 0.2
 _WARM_UP_STEPS = 30
+_ROUND_STEPS, _BATCH, _PASSES = 50, 256, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,24 +65,45 @@ def _gated(outputs: np.ndarray, detail: np.ndarray) -> np.ndarray:
     return outputs[:, : detail.shape[1]] + outputs[:, detail.shape[1] :] * detail
 
 
-def train_network(batches: Batches, steps: int, random: np.random.Generator) -> Network:
-    """Learn from fresh (inputs, detail, targets) of about unit variance. It starts from an output of zero."""
-    inputs, _, targets = batches(random)
+def train_networks(examples: Examples, steps: int, count: int) -> tuple[Network, ...]:
+    """Train several side by side. `examples(n, random)` gives (inputs, detail, targets) of about unit variance.
+
+    Making an example costs more than learning from it, so the networks share each round's and see them twice.
+    """
+    inputs, _, targets = examples(1, np.random.default_rng(0))
     widths = inputs.shape[1], *_HIDDEN, 2 * targets.shape[1]
-    layers = [
-        random.standard_normal((a + 1, b), np.float32) / np.float32(a**0.5) for a, b in pairwise(widths)
-    ]
-    layers[-1][:] = 0
-    network = Network(tuple(layers))
-    moments = [np.zeros((2, layer.size), np.float32) for layer in layers]
-    for step in range(steps):
-        report(step / steps)
-        rate = _RATE * min((step + 1) / _WARM_UP_STEPS, 1, 1.5 * (1 - step / steps))
-        for layer, gradient, moment in zip(layers, network.gradients(*batches(random)), moments, strict=True):
-            _adam_step(
-                layer.ravel(), gradient.ravel(), moment[0], moment[1], np.float32(rate), np.float32(_DECAY)
-            )
-    return network
+    learners = [_Learner(widths, steps, np.random.default_rng([2, seed])) for seed in range(count)]
+    source = np.random.default_rng(3)
+    for done in range(0, steps, _ROUND_STEPS):
+        report(done / steps)
+        with silent():
+            parts = parallel_map(partial(examples, _ROUND_STEPS * _BATCH // (4 * _PASSES)), source.spawn(4))
+            pool = [np.concatenate(part) for part in zip(*parts, strict=True)]
+            parallel_map(partial(_Learner.advance, pool=pool), learners)
+    return tuple(learner.network for learner in learners)
+
+
+class _Learner:
+    def __init__(self, widths: tuple[int, ...], steps: int, random: np.random.Generator) -> None:
+        self._steps, self._random, self._done = steps, random, 0
+        layers = [
+            random.standard_normal((a + 1, b), np.float32) / np.float32(a**0.5) for a, b in pairwise(widths)
+        ]
+        layers[-1][:] = 0  # Where there is nothing to learn, the output stays near zero.
+        self.network = Network(tuple(layers))
+        self._moments = [np.zeros((2, layer.size), np.float32) for layer in layers]
+
+    def advance(self, pool: list[np.ndarray]) -> None:
+        order = np.concatenate([self._random.permutation(len(pool[0])) for _ in range(_PASSES)])
+        for rows in order.reshape(-1, _BATCH)[: self._steps - self._done]:
+            checkpoint()
+            rate = _RATE * min((self._done + 1) / _WARM_UP_STEPS, 1, 1.5 * (1 - self._done / self._steps))
+            gradients = self.network.gradients(*(part[rows] for part in pool))
+            for layer, gradient, (mean, power) in zip(
+                self.network.layers, gradients, self._moments, strict=True
+            ):
+                _adam_step(layer.ravel(), gradient.ravel(), mean, power, np.float32(rate), np.float32(_DECAY))
+            self._done += 1
 
 
 @kernel

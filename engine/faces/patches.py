@@ -1,19 +1,19 @@
 """What the inverse sees of a face around each block of pixels, and how blocks are blended into a face."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from bayeslens.engine.faces.alignment import DEFAULT_SIZE
-from bayeslens.engine.faces.resampling import apply_separably
+from bayeslens.engine.faces.resampling import apply_separably, gaussian_blur
 from bayeslens.engine.kernels import kernel
 
 BLOCK = 8
 _PATCH = 12
 # Rings of ever coarser context: samples across, and half their spacing on a face of the default size.
-_LEVEL_RINGS, _RAGGEDNESS_RINGS = ((7, 2), (5, 5), (3, 14)), ((5, 2), (3, 6))
+_LEVEL_RINGS, _RAGGEDNESS_RINGS = ((7, 2), (5, 5), (5, 10)), ((5, 2), (3, 6))
 _BUMPS = (10, 7)
 
 
@@ -95,9 +95,22 @@ class Surroundings:
         return out
 
 
+def own_detail(features: np.ndarray, channels: int) -> np.ndarray:
+    """From described blocks, the fine detail of their own pixels: N×C×8×8."""
+    patches = features[:, : channels * _PATCH**2].reshape(-1, _PATCH**2)
+    return (patches @ _high_pass()).reshape(-1, channels, BLOCK, BLOCK)
+
+
+@cache
+def _high_pass() -> np.ndarray:
+    impulses = np.eye(_PATCH**2, dtype=np.float32).reshape(-1, _PATCH, _PATCH)
+    inner = slice((_PATCH - BLOCK) // 2, (_PATCH + BLOCK) // 2)
+    return (impulses - gaussian_blur(impulses, 2.0))[:, inner, inner].reshape(_PATCH**2, -1)
+
+
 @lru_cache(32)
 def _half_size_means(length: int, width: int) -> np.ndarray:
-    return ndimage.uniform_filter1d(np.eye(length, dtype=np.float32), width, axis=0, mode="nearest")[
+    return scipy.ndimage.uniform_filter1d(np.eye(length, dtype=np.float32), width, axis=0, mode="nearest")[
         ::2
     ].copy()
 
@@ -135,13 +148,20 @@ def _gather(
     _, channels, height, width = planes.shape
     reach = count // 2 * step
     for block in range(len(faces)):
-        at, left = start, columns[block] - reach
+        line, at, left = out[block], start, columns[block] - reach
+        inside = left >= 0 and left + count * step <= width
         for channel in range(channels):
             for i in range(count):
-                row = min(max(rows[block] - reach + i * step, 0), height - 1)
-                for j in range(count):
-                    column = min(max(left + j * step, 0), width - 1)
-                    out[block, at + j] = planes[faces[block], channel, row, column]
+                pixels = planes[
+                    faces[block], channel, min(max(rows[block] - reach + i * step, 0), height - 1)
+                ]
+                # Unsigned indices spare the test for negative ones.
+                if inside:
+                    for j in range(count):
+                        line[np.uint64(at + j)] = pixels[np.uint64(left + j * step)]
+                else:
+                    for j in range(count):
+                        line[at + j] = pixels[min(max(left + j * step, 0), width - 1)]
                 at += count
 
 

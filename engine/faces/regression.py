@@ -7,7 +7,7 @@ through a few columns that keep their distances.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
+import scipy
 
 from bayeslens.engine.jobs import checkpoint, parallel_map
 
@@ -46,7 +46,7 @@ def compact(targets: np.ndarray) -> np.ndarray:
     count, width = targets.shape
     centred = targets - targets.mean(axis=0)
     if width > count <= _MAX_COLUMNS:
-        values, vectors = linalg.eigh((centred @ centred.T).astype(float), driver="evd")
+        values, vectors = scipy.linalg.eigh((centred @ centred.T).astype(float), driver="evd")
         centred = vectors * np.sqrt(np.maximum(values, 0))
     elif width > _MAX_COLUMNS:
         projection = np.random.default_rng(0).standard_normal((width, _MAX_COLUMNS), np.float32)

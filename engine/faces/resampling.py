@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
@@ -55,7 +55,7 @@ def gaussian_blur(planes: np.ndarray, sigma: float) -> np.ndarray:
 
 @lru_cache(32)
 def _gaussian_matrix(length: int, sigma: float) -> np.ndarray:
-    return ndimage.gaussian_filter1d(np.eye(length, dtype=np.float32), sigma, axis=0)
+    return scipy.ndimage.gaussian_filter1d(np.eye(length, dtype=np.float32), sigma, axis=0)
 
 
 def apply_separably(planes: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from bayeslens.engine.faces.minimax import Labels
 from bayeslens.engine.faces.models import MeanModel, MinimaxModel, PcaModel, RidgeModel
 from bayeslens.engine.faces.resampling import from_planes, with_channels
 from bayeslens.engine.faces.training import checked_planes, prepare_examples, scaled
-from bayeslens.engine.jobs import stage
+from bayeslens.engine.jobs import single_blas_thread, stage
 
 Model = MeanModel | PcaModel | MinimaxModel | RidgeModel | CameraModel
 
@@ -115,9 +115,10 @@ class Trainer:
             with stage(0.97, 1):
                 return camera if camera.verdict.passed else replace(self.fit("ridge"), verdict=camera.verdict)
         if method == "camera":
-            with stage(0, 0.9):
+            # Training would magnify the last-bit differences that BLAS's own threads make.
+            with stage(0, 0.9), single_blas_thread():
                 model = CameraModel.fit(self.clean, self.degraded)
-            with stage(0.9, 1, "Checking the camera"):
+            with stage(0.9, 1, "Checking the camera"), single_blas_thread():
                 return self._restorer(method, *check_camera(model, self.clean, self.degraded))
         with stage(0, 1, f"Fitting {method}"):
             return self._restorer(method, _PLAIN_MODELS[method].fit(self.clean, self.degraded))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft, ndimage
+import scipy
 
 from bayeslens.engine.faces.resampling import (
     KERNELS,
@@ -88,7 +88,9 @@ def jpeg_quality(planes: np.ndarray) -> int:
     blocks = grey[:, : 8 * rows, : 8 * columns].reshape(len(grey), rows, 8, columns, 8).swapaxes(2, 3)
     if blocks.size == 0:
         return 0
-    coefficients = fft.dctn(blocks.reshape(-1, 8, 8), axes=(1, 2), norm="ortho")[:, _JPEG_ROWS, _JPEG_COLUMNS]
+    coefficients = scipy.fft.dctn(blocks.reshape(-1, 8, 8), axes=(1, 2), norm="ortho")[
+        :, _JPEG_ROWS, _JPEG_COLUMNS
+    ]
     scores = np.zeros(97)
     for quality in range(1, len(scores)):
         scale = 5000 // quality if quality < 50 else 200 - 2 * quality
@@ -114,7 +116,7 @@ def _find_grid(lines: np.ndarray) -> SensorAxis | None:
     flat = lines.reshape(-1, length).astype(float)
     moments = flat.T @ flat / len(flat)
     drops = -np.diff(np.log(np.linalg.eigvalsh(moments)[::-1].clip(0) + 0.02))
-    steps = (drops - 1.5 * ndimage.median_filter(drops, 7))[: int(0.8 * length)]
+    steps = (drops - 1.5 * scipy.ndimage.median_filter(drops, 7))[: int(0.8 * length)]
     steps[: _MIN_CELLS - 1] = 0
     count = int(np.argmax(steps)) + 1
     if steps.max() < 0.8:

@@ -6,7 +6,7 @@ from bayeslens.engine.faces.alignment import DEFAULT_SIZE, eye_places
 from bayeslens.engine.faces.resampling import resize
 from bayeslens.engine.kernels import inlined, kernel
 
-_BLENDED, _UNWARPED, _RELIT = 0.5, 0.2, 0.1  # Shares of the variants.
+_BLENDED, _UNWARPED, _RELIT = 0.5, 0.2, 0.05  # Shares of the variants.
 
 
 def vary(

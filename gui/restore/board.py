@@ -2,7 +2,7 @@
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 
 from bayeslens.engine.errors import BayesLensError
@@ -53,19 +53,22 @@ class PhotoPane(ImagePane):
 
     def __init__(self) -> None:
         super().__init__("Photo")
-        self.marks = add_marks(self.view, 8)
+        self.marks = add_marks(self.view, 6)
         self._entry: Entry | None = None
         self._first: tuple[float, float] | None = None
         self.view.viewport().setCursor(Qt.CursorShape.CrossCursor)
-        self.view.setToolTip("If the marks miss the eyes, click one eye and then the other. The wheel zooms.")
+        self.view.setToolTip(
+            "If the marks miss the eyes, click one eye and then the other. The wheel zooms, and 0 shows the whole photo."
+        )
         self.view.clicked.connect(self._click)
 
     def show_entry(self, entry: Entry | None) -> None:
         if entry is not self._entry:
-            self.view.fitted |= not (entry and self._entry and entry.face.name == self._entry.face.name)
             self._entry, self._first = entry, None
-        show_pixels(self.view, entry.photo if entry else None)
-        case = entry.case if entry else None
+        photo, case = (entry.photo, entry.case) if entry else (None, None)
+        if photo is not self.view.picture.pixels:
+            self.view.picture.set_image(photo, (0.0, 255.0))
+            self._frame(case.eyes if case and not case.doubtful else None)
         eyes = [self._first] if self._first else case.eyes if case and case.eyes is not None else []
         self.marks.setData(pos=np.reshape(eyes, (-1, 2)))
         self.caption.setText("Now the other eye" if self._first else "Click both eyes to correct")
@@ -74,6 +77,16 @@ class PhotoPane(ImagePane):
     def forget_click(self) -> None:
         self._first = None
         self.show_entry(self._entry)
+
+    def _frame(self, eyes: np.ndarray | None) -> None:
+        """Show the face large enough to click its eyes, or the whole photo if the face may be elsewhere."""
+        self.view.fit()
+        if eyes is not None:
+            (x, y), span = eyes.mean(axis=0), float(np.linalg.norm(eyes[1] - eyes[0]))
+            face = QRectF(x - 1.7 * span, y - 1.6 * span, 3.4 * span, 4 * span)
+            if face.width() < self.view.picture.boundingRect().width():
+                self.view.fitted = False
+                self.view.box.setRange(face, padding=0)
 
     def _click(self, position: QPointF) -> None:
         if self.view.picture.value_at(position.x(), position.y()) is None:

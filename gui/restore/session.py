@@ -13,7 +13,7 @@ from bayeslens.engine.faces.restorer import Restorer
 from bayeslens.engine.faces.sets import FaceSet
 from bayeslens.engine.faces.storage import load_restorer
 from bayeslens.engine.faces.study import Study
-from bayeslens.engine.jobs import publish, stage
+from bayeslens.engine.jobs import publish, silent, stage
 from bayeslens.gui.restore.setup import REAL, Library, Setup
 from bayeslens.gui.widgets.tab import Tab
 
@@ -122,7 +122,7 @@ class Session(QObject):
                 return None
             study = setup.study(sets)
             publish(partial(self._set_study, study))
-            with stage(0.2, 0.2):
+            with silent():
                 publish(
                     partial(self._add_restorers, {name: study.trainer.fit(name) for name in _QUICK_METHODS})
                 )

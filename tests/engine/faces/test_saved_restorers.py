@@ -69,7 +69,7 @@ def test_a_newer_format_is_named(saved):
 def test_pickled_infinite_or_misshapen_arrays_are_refused(saved, array):
     stream = io.BytesIO()
     np.save(stream, array)
-    name = "kit.restorer.model.inverse.linear.npy"
+    name = "kit.restorer.model.inverse.linear.weights.npy"
     with pytest.raises(BayesLensError, match="damaged"):
         load_restorer(rewrite(saved[0], lambda members: members.update({name: stream.getvalue()})))
 
