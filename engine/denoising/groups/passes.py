@@ -8,7 +8,7 @@ import numpy as np
 from bayeslens.engine.denoising.groups.matching import find_groups
 from bayeslens.engine.denoising.groups.recipes import Pass
 from bayeslens.engine.denoising.groups.shrinking import shrink_groups, taper
-from bayeslens.engine.jobs import checkpoint, in_stages, parallel_map, stage
+from bayeslens.engine.jobs import checkpoint, in_stages, parallel_map, silent, stage
 from bayeslens.engine.kernels import kernel
 from bayeslens.engine.simd import LANES, address, aligned_zeros, load, repeat, store
 
@@ -85,7 +85,7 @@ class Region:
         for parity in (0, 1):
             with stage(parity / 2, (parity + 1) / 2):
                 parallel_map(shrink, strips[parity::2])
-        with stage(1, 1):
+        with silent():
             parallel_map(advance, range(0, self.height, _BAND))
 
 

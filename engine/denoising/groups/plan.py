@@ -15,7 +15,7 @@ from bayeslens.engine.denoising.patch_plan import NoisyImage
 from bayeslens.engine.denoising.patches import PatchFilter, at_least, sample_patches
 from bayeslens.engine.denoising.tiles import Tile
 from bayeslens.engine.errors import require_choice
-from bayeslens.engine.jobs import parallel_map, single_blas_thread, stage
+from bayeslens.engine.jobs import parallel_map, silent, single_blas_thread, stage
 from bayeslens.engine.sparse.dictionaries import dct_dictionary
 from bayeslens.engine.sparse.fitting import fit_prior
 from bayeslens.engine.sparse.prior import SparsePrior
@@ -46,7 +46,7 @@ class NonlocalPlan:
         levels = atom_levels(noise, dictionary, 1 if image.pixels.ndim == 2 else 3)
         if not priors:
             planes = image.planes(sample_patches(image.pixels, size, _FITTED_PATCHES, _FITTED_PATCHES))
-            with single_blas_thread(), stage(0, 0):
+            with single_blas_thread(), silent():
                 fitted = [
                     fit_prior(patches @ dictionary, level, iterations=_FIT_ITERATIONS)
                     for patches, level in zip(planes, levels, strict=True)

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from bayeslens.engine.denoising.noise import NoiseModel
 from bayeslens.engine.denoising.noise.model import dct_frequencies
@@ -29,9 +29,9 @@ class Whitener:
     def _filter(self, planes: np.ndarray, operation: np.ufunc) -> np.ndarray:
         if self._amplitude is None:
             return planes
-        spectrum = fft.dctn(planes, axes=(1, 2), workers=thread_count())
+        spectrum = scipy.fft.dctn(planes, axes=(1, 2), workers=thread_count())
         operation(spectrum, self._amplitude[: len(planes)], out=spectrum)
-        return fft.idctn(spectrum, axes=(1, 2), overwrite_x=True, workers=thread_count())
+        return scipy.fft.idctn(spectrum, axes=(1, 2), overwrite_x=True, workers=thread_count())
 
 
 def atom_levels(noise: NoiseModel, dictionary: np.ndarray, channels: int) -> np.ndarray:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from bayeslens.engine.denoising.colour import from_planes
 from bayeslens.engine.denoising.noise.model import NoiseModel, dct_frequencies
@@ -35,7 +35,9 @@ def camera_noise(image: np.ndarray, sigma: float, seed: int = 0) -> tuple[np.nda
     planes = model.power(*map(dct_frequencies, colour.shape[:2]))
     for plane in planes:
         checkpoint()
-        plane[:] = fft.idctn(np.sqrt(plane) * rng.standard_normal(plane.shape, np.float32), norm="ortho")
+        plane[:] = scipy.fft.idctn(
+            np.sqrt(plane) * rng.standard_normal(plane.shape, np.float32), norm="ortho"
+        )
     for top in range(0, len(colour), _BAND):
         rows = slice(top, top + _BAND)
         colour[rows] += model.level(colour[rows]) * from_planes(planes[:, rows])

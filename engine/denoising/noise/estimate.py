@@ -1,9 +1,9 @@
 """Blind estimation of the noise, from an image's flattest blocks."""
 
 import math
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri
 
 from bayeslens.engine.denoising.noise.blocks import HALVES, RADIUS, SIDE, Blocks, flattest, sample_blocks
 from bayeslens.engine.denoising.noise.brightness import SAME_VARIANCE, variance_curve
@@ -52,10 +52,11 @@ def _estimate(blocks: Blocks) -> NoiseModel:
         measured = np.sum(np.array(shares, np.float32) @ blocks.power * HALVES, axis=1, dtype=float)
 
     tested = chosen[:, :_TESTED_BLOCKS]
-    kurtosis = _kurtosis(blocks.coefficients[0, tested] / np.sqrt(levels[tested, None]), measured[0])
-    if blocks.blank_share > 0.02 and kurtosis > 5:  # A drawing, or text.
+    whitened = blocks.coefficients[0, tested] / np.sqrt(levels[tested, None] * (measured[0] + _TINY))
+    middle, high = _kurtosis(whitened, 0.11, 0.3), _kurtosis(whitened, 0.4, 1.0)
+    if blocks.blank_share > 0.02 and middle > 5:  # A drawing, or text.
         return NoiseModel.white(0.0)
-    spectrum = noise_spectrum(measured, chosen.shape[1] * blocks.worth, kurtosis)
+    spectrum = noise_spectrum(measured, chosen.shape[1] * blocks.worth, middle, high)
     brightness, gains = (blocks.black + blocks.span * knots, np.sqrt(curve)) if np.ptp(curve) else ((), ())
     if spectrum.max() <= SAME_VARIANCE * spectrum.min():
         return NoiseModel.of(blocks.span * math.sqrt(spectrum.mean()), brightness, gains)
@@ -80,10 +81,10 @@ def _block_scores(
     return activity, reading, float(np.sum(weights[1] ** 2)) / 2 / blocks.worth
 
 
-def _kurtosis(coefficients: np.ndarray, power: np.ndarray) -> float:
-    """That of half blocks' pixels, whitened in the middle frequencies: 3 for noise, more for edges and texture."""
-    whitening = HALVES[:, None] * ((RADIUS > 0.11) & (RADIUS < 0.3)) / np.sqrt(power + _TINY)
-    squares = ((coefficients * whitening) @ dct_dictionary(SIDE).T) ** 2
+def _kurtosis(whitened: np.ndarray, lowest: float, highest: float) -> float:
+    """That of the pixels of half blocks, in a band of frequencies: 3 for Gaussian noise, more for edges."""
+    band = HALVES[:, None] & (lowest < RADIUS) & (highest > RADIUS)
+    squares = ((whitened * band).astype(np.float32) @ dct_dictionary(SIDE).T.astype(np.float32)) ** 2
     return float(np.mean(squares**2) / (np.mean(squares) ** 2 + _TINY))
 
 
@@ -91,4 +92,4 @@ def _level_of_small_image(colour: np.ndarray) -> float:
     """The median second difference along the longer side, as a standard deviation."""
     axis = int(colour.shape[1] > colour.shape[0])
     differences = np.abs(np.diff(colour[:4096, :4096].astype(float), 2, axis)) / math.sqrt(6)
-    return float(np.median(differences) / ndtri(0.75)) if differences.size else 0.0
+    return float(np.median(differences) / NormalDist().inv_cdf(0.75)) if differences.size else 0.0

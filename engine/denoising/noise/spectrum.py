@@ -17,6 +17,8 @@ _PICTURE = (_SQUARED_RADII / _SQUARED_RADII[1]) ** -1.4
 _FIRST_BAND, _WIDEST_BLUR = (3, 1, 1), (1.5, 4.0, 4.0)
 # In bands 1 to 6, this many times the white floor may still be white noise and a little picture.
 _STILL_WHITE = np.array([6, 3.2, 2.0, 1.6, 1.4, 1.3])
+# The white noise that heavy compression adds, as a share of the noise that it leaves.
+_ROUNDING_SHARE = 0.4
 _TINY = 1e-20
 
 
@@ -25,18 +27,27 @@ def radial_profile(power: np.ndarray) -> np.ndarray:
     return np.exp([np.interp(RADIUS**2, _SQUARED_RADII, logs) for logs in np.log(_noise_bands(power))])
 
 
-def noise_spectrum(power: np.ndarray, count: float, kurtosis: float) -> np.ndarray:
-    """The noise in `power`, a mean over `count` independent blocks whose brightness has this `kurtosis`."""
+def noise_spectrum(
+    power: np.ndarray, count: float, middle_kurtosis: float, high_kurtosis: float
+) -> np.ndarray:
+    """The noise in `power`, a mean over `count` independent blocks.
+
+    The kurtoses are those of the blocks' brightness, at the middle and at the highest frequencies.
+    """
     spectrum, floors = radial_profile(power), _white_floor(power)
     # What stands out by more than chance is kept: streaks, or the screen of a printed photo.
     around = power @ _BAND_MEANS @ _MEMBERS.T
     stands_out = (power > around * np.exp(0.3 + 4 * np.sqrt(2 / count))) & (_EDGES[3] < RADIUS)
     spectrum = np.where(stands_out, power, spectrum)
-    texture = _texture_likeness(power[0], kurtosis)
+    texture = _texture_likeness(power[0], middle_kurtosis)
     spectrum = spectrum ** (1 - texture) * np.minimum(spectrum, floors) ** texture
     excess = (spectrum @ _BAND_MEANS)[:, 1:7] / floors
     is_white = ((excess > 0.5) & (excess < _STILL_WHITE)).all(axis=1, keepdims=True)
-    return np.where(is_white, floors, spectrum)
+    spectrum = np.where(is_white, floors, spectrum)
+    # JPEG leaves nothing at the highest frequencies of flat blocks but the edges of its own, which are far from
+    # Gaussian. Its rounding errors fill those frequencies everywhere else.
+    rounding = np.interp(high_kurtosis, [3.9, 5.3], [0, _ROUNDING_SHARE]) * (1 - texture)
+    return spectrum + rounding * spectrum.mean(axis=1, keepdims=True)
 
 
 def _white_floor(power: np.ndarray) -> np.ndarray:
