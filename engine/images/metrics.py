@@ -1,6 +1,7 @@
 """How close an image is to a reference. Alpha is left out; `peak` defaults to the reference's white."""
 
 import math
+from itertools import product
 
 import numpy as np
 
@@ -8,14 +9,15 @@ from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.images.pixels import split_alpha, white_level
 from bayeslens.engine.jobs import parallel_map
 
-_STRIP_PIXELS = 1 << 17
+_STRIP_PIXELS = 1 << 16
+_TILE = 256
 
 
 def psnr(reference: np.ndarray, image: np.ndarray, peak: float | None = None) -> float:
     """Peak signal-to-noise ratio in dB; infinite for equal images."""
     truth, estimate = _colours(reference, image)
     peak = peak or white_level(reference)
-    rows = _strip_rows(truth)
+    rows = max(1, _STRIP_PIXELS // truth.shape[1])
     total = 0.0
     for top in range(0, len(truth), rows):
         error = np.subtract(truth[top : top + rows], estimate[top : top + rows], dtype=np.float64).ravel()
@@ -24,28 +26,34 @@ def psnr(reference: np.ndarray, image: np.ndarray, peak: float | None = None) ->
 
 
 def ssim(reference: np.ndarray, image: np.ndarray, peak: float | None = None) -> float:
-    """scikit-image's structural similarity, with its 7×7 window.
+    """Structural similarity as scikit-image computes it by default, in a uniform 7×7 window.
 
     The window shrinks to fit a small image; under 3 pixels across there is no SSIM, and the result is NaN.
     """
-    from skimage.metrics import structural_similarity
+    from bayeslens.engine.images.similarity import (
+        similarity_sum,
+    )  # It loads numba, which reading does not need.
 
     truth, estimate = _colours(reference, image)
-    scale = 1 / (peak or white_level(reference))
-    margin = min(3, (min(truth.shape[:2]) - 1) // 2)
-    if margin == 0:
+    scale = np.float64(1 / (peak or white_level(reference)))
+    window = min(7, (min(truth.shape[:2]) - 1) | 1)
+    if window < 3:
         return math.nan
-    rows, inner_rows = _strip_rows(truth), len(truth) - 2 * margin
+    channels, (height, width) = truth[0, 0].size, (length - window + 1 for length in truth.shape[:2])
+    reach = _TILE + window - 1
 
-    def strip_total(top: int) -> float:
-        pair = [
-            (pixels[top : top + rows + 2 * margin] * scale).astype(np.float32) for pixels in (truth, estimate)
-        ]
-        channel_axis = 2 if truth.ndim == 3 else None
-        mean = structural_similarity(*pair, win_size=2 * margin + 1, data_range=1, channel_axis=channel_axis)
-        return float(mean) * min(rows, inner_rows - top)
+    def tile_sum(corner: tuple[int, int]) -> float:
+        parts = (
+            pixels[corner[0] : corner[0] + reach, corner[1] : corner[1] + reach]
+            for pixels in (truth, estimate)
+        )
+        first, second = (
+            np.ascontiguousarray(part * scale, np.float32).reshape(len(part), -1) for part in parts
+        )
+        return similarity_sum(first, second, window, channels, np.zeros((10, first.shape[1])))
 
-    return sum(parallel_map(strip_total, range(0, inner_rows, rows))) / inner_rows
+    corners = product(range(0, height, _TILE), range(0, width, _TILE))
+    return sum(parallel_map(tile_sum, corners)) / (height * width * channels)
 
 
 def _colours(reference: np.ndarray, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -53,7 +61,3 @@ def _colours(reference: np.ndarray, image: np.ndarray) -> tuple[np.ndarray, np.n
     if truth.shape != estimate.shape:
         raise BayesLensError(f"Cannot compare an image of shape {estimate.shape} with one of {truth.shape}.")
     return truth, estimate
-
-
-def _strip_rows(image: np.ndarray) -> int:
-    return max(64, _STRIP_PIXELS // image.shape[1])

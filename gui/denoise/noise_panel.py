@@ -55,5 +55,5 @@ class NoisePanel(QWidget):
         self._level.setYRange(0, 1.2 * float(levels.max()) or 1)
         for curve, strength in zip(self._spectrum_curves, strengths, strict=False):
             curve.setData(_FREQUENCIES, strength)
-        self._spectrum.setYRange(0, 1.2 * float(strengths.max()) or 1)
+        self._spectrum.setYRange(0, 1.6 * float(strengths.max()) or 1)
         self._legend.setVisible(len(strengths) > 1)

@@ -25,3 +25,10 @@ def test_tiny_and_equal_images():
     assert math.isnan(ssim(row, row))
     assert ssim(square, square) == pytest.approx(1)
     assert psnr(row, row) == math.inf
+
+
+@pytest.mark.parametrize(("side", "window"), [(3, 3), (4, 3), (5, 5), (6, 5), (7, 7), (8, 7)])
+def test_the_window_shrinks_to_fit(side, window, rng):
+    first, second = rng.random((2, 30, side))
+    expected = metrics.structural_similarity(first, second, win_size=window, data_range=1)
+    assert ssim(first, second) == pytest.approx(expected, abs=1e-6)
