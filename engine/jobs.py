@@ -81,6 +81,12 @@ def report(fraction: float, text: str = "") -> None:
         scope.job.on_progress(scope.start + scope.width * fraction, scope.label(text))
 
 
+def announce(text: str) -> None:
+    """Say what holds the current stage up. Not a checkpoint."""
+    if scope := _scope.get():
+        scope.job.on_progress(scope.start, text)
+
+
 def publish(value: object) -> None:
     """Hand a partial result to whoever started the job. Also a checkpoint."""
     checkpoint()

@@ -1,6 +1,5 @@
 """Several methods on one noisy image, computing only what a new request has changed."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -16,6 +15,7 @@ from bayeslens.engine.denoising.shots import NOISY, Insight, Recipe, Request, Sh
 from bayeslens.engine.denoising.tiles import Plan, Tile, float_type, render_tiles
 from bayeslens.engine.images import psnr, ssim
 from bayeslens.engine.jobs import in_stages, publish, silent, stage
+from bayeslens.engine.kernels import work_clock
 from bayeslens.engine.sparse import ESTIMATORS
 from bayeslens.engine.sparse.prior import SparsePrior
 
@@ -137,9 +137,9 @@ class Comparison:
             return last
         family = request.scene.source, settings.patch_size, settings.dictionary
         start = last.priors if request.preview and last and last.family == family else ()
-        started = time.perf_counter()
+        started = work_clock()
         plan = plan_denoising(noisy.pixels, noisy.noise, settings, start=start)
-        self._fit = _Fit(recipe, family, plan, time.perf_counter() - started, approximate=bool(start))
+        self._fit = _Fit(recipe, family, plan, work_clock() - started, approximate=bool(start))
         return self._fit
 
     def _rendering(self, request: Request, noisy: Shot, method: str) -> _Rendering:
@@ -149,32 +149,30 @@ class Comparison:
             return known
         with silent():
             fit = self._fitted(request, noisy) if method in ESTIMATORS else None
-            started = time.perf_counter()
+            started = work_clock()
             settings = replace(request.settings, method=method)
             plan = plan_denoising(noisy.pixels, noisy.noise, settings, fit.priors if fit else ())
         shot = Shot(
             method, recipe, noisy.pixels.astype(float_type(noisy.pixels)), noisy.pixels, noisy.noise, done=0
         )
-        shot = replace(shot, seconds=time.perf_counter() - started)
+        shot = replace(shot, seconds=work_clock() - started)
         if fit:
             shot = replace(shot, fit_seconds=fit.seconds, approximate=fit.approximate)
         self._renderings[recipe] = _Rendering(plan, shot, list(plan.tiles))
         return self._renderings[recipe]
 
     def _render(self, rendering: _Rendering, tiles: list[Tile], show_growth: bool) -> None:
-        started = published = time.perf_counter()
+        started = published = work_clock()
 
         def progress() -> Shot:
             done = 1 - len(rendering.pending) / len(rendering.plan.tiles)
-            return replace(
-                rendering.shot, done=done, seconds=rendering.shot.seconds + time.perf_counter() - started
-            )
+            return replace(rendering.shot, done=done, seconds=rendering.shot.seconds + work_clock() - started)
 
         def finish(tile: Tile) -> None:
             nonlocal published
             rendering.pending.remove(tile)
-            if show_growth and rendering.pending and time.perf_counter() - published > _PUBLISH_SECONDS:
-                published = time.perf_counter()
+            if show_growth and rendering.pending and work_clock() - published > _PUBLISH_SECONDS:
+                published = work_clock()
                 publish(progress())
 
         try:

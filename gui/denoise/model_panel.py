@@ -58,6 +58,7 @@ class ModelPanel(QWidget):
             np.zeros(1), np.zeros(0), stepMode="center", fillLevel=0, brush=SERIES_COLOURS[0], pen=None
         )
         self.sizes.addItem(self._bars)
+        self.sizes.setLimits(xMin=-0.5, yMin=0)
         self.sizes.scene().sigMouseMoved.connect(self._read_size)
         for heatmap in (self.support_size, self.error):
             link.add(heatmap.view)
@@ -82,6 +83,7 @@ class ModelPanel(QWidget):
         prior, maps = insight.prior, insight.maps
         self._size_probability = prior.size_probability if prior else np.zeros(0)
         self._bars.setData(np.arange(len(self._size_probability) + 1) - 0.5, self._size_probability)
+        self.sizes.setXRange(-0.5, (len(prior) if prior else 64) + 0.5, padding=0)
         if prior is None:
             for heatmap in (self.probability, self.spread, self.support_size, self.error):
                 heatmap.set_values(None)

@@ -164,7 +164,7 @@ class Session(QObject):
 
 
 def _new_comparison() -> "Comparison":
-    report(0, "Loading the denoisers (the first run compiles them)")
+    report(0, "Loading the denoisers")
     from bayeslens.engine.denoising.comparison import Comparison
 
     return Comparison()
