@@ -25,6 +25,15 @@ def grid(last: int, step: int, phase: int) -> np.ndarray:
     return np.array([0, *range((phase - 1) % step + 1, last, step), last])
 
 
+def split_into_strips(rows: np.ndarray, recipe: Pass) -> list[np.ndarray]:
+    """Strips of references so high that every second one touches pixels of its own.
+
+    The even ones can then run together, and the odd ones after them, and every sum has a fixed order.
+    """
+    fitting = len(rows) // (math.ceil((recipe.window + recipe.height) / recipe.step) + 1)
+    return np.array_split(rows, fitting // 4 * 4 or 1)
+
+
 def removed_noise(
     noisy: np.ndarray, residual: np.ndarray, variance: np.ndarray | float, recipe: Sequence[Pass],
     origin: tuple[int, int] = (0, 0),
@@ -78,9 +87,7 @@ class Region:
                 np.zeros(recipe.width + self.variance.shape[1], np.float32),
             )  # fmt: skip
 
-        # Strips are so high that every second one touches pixels of its own. Each sum then has a fixed order.
-        fitting = len(rows) // (math.ceil((recipe.window + recipe.height) / recipe.step) + 1)
-        strips = np.array_split(rows, fitting // 4 * 4 or 1)
+        strips = split_into_strips(rows, recipe)
         self.weights.fill(0)
         for parity in (0, 1):
             with stage(parity / 2, (parity + 1) / 2):

@@ -44,18 +44,22 @@ class NonlocalPlan:
         size = math.isqrt(len(priors[0])) if priors else _PILOT_PATCH
         dictionary = dct_dictionary(size)
         levels = atom_levels(noise, dictionary, 1 if image.pixels.ndim == 2 else 3)
+        # An image thinner than a patch is mirrored to fill it, noise and all. That is stronger noise to the
+        # pilot, and the passes would take the copies for picture.
+        copies = math.prod(max(size / length, 1) for length in image.pixels.shape[:2])
+        self._is_thin = min(image.pixels.shape[:2]) < _PILOT_PATCH
         if not priors:
             planes = image.planes(sample_patches(image.pixels, size, _FITTED_PATCHES, _FITTED_PATCHES))
             with single_blas_thread(), silent():
                 fitted = [
-                    fit_prior(patches @ dictionary, level, iterations=_FIT_ITERATIONS)
+                    fit_prior(patches @ dictionary, level * math.sqrt(copies), iterations=_FIT_ITERATIONS)
                     for patches, level in zip(planes, levels, strict=True)
                 ]
             priors = [replace(prior.scaled(image.sigma), dictionary=dictionary) for prior in fitted]
         #: The pilot's prior for each plane, in the image's units.
         self.priors = list(priors)
         self._pilots = [
-            PatchFilter(prior.scaled(1 / (image.sigma * level)), 1.0)
+            PatchFilter(prior.scaled(1 / (image.sigma * level)), math.sqrt(copies))
             for prior, level in zip(priors, levels, strict=True)
         ]
 
@@ -68,11 +72,11 @@ class NonlocalPlan:
             whitener = Whitener(self._noise, part.shape)
             noisy = whitener.whiten(self._image.planes(part))
             with stage(0, 0.1):
-                residual = self.pilot_residual(noisy, (top, left))
-            with stage(0.1, 1):
-                removed = removed_noise(
-                    noisy, residual, local_variance(self._noise, part), self._recipe, (top, left)
-                )
+                removed = self.pilot_residual(noisy, (top, left))
+            if not self._is_thin:
+                with stage(0.1, 1):
+                    variance = local_variance(self._noise, part)
+                    removed = removed_noise(noisy, removed, variance, self._recipe, (top, left))
             removed = whitener.restore(removed)
             return self._image.without(
                 tile,

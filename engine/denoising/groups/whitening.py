@@ -38,7 +38,7 @@ def atom_levels(noise: NoiseModel, dictionary: np.ndarray, channels: int) -> np.
     """By how much the whitener divides each DCT atom (channels × atoms), near enough for a pilot."""
     size = math.isqrt(len(dictionary))
     levels = np.sqrt(_floored_power(noise, (size, size))) if noise.spectrum else np.ones((1, size, size))
-    return np.resize(levels, (channels, size * size))
+    return np.resize(levels, (channels, size * size)).astype(float)
 
 
 def local_variance(noise: NoiseModel, pixels: np.ndarray) -> np.ndarray | float:

@@ -20,6 +20,7 @@ SIDE = 12
 RADIUS = np.hypot.outer(dct_frequencies(SIDE), dct_frequencies(SIDE)).ravel()
 HALVES = (np.indices((SIDE, SIDE)).sum(axis=0).ravel() % 2 == [[0], [1]]) & (RADIUS > 0)
 
+_SIDES = np.arange(SIDE) * [[1], [1], [SIDE], [SIDE]] + [[0], [SIDE * (SIDE - 1)], [0], [SIDE - 1]]
 _MOST_BLOCKS, _LEAST_STEP = 3000, 4
 _MOST_CLIPPED = SIDE * SIDE // 3
 _FEWEST_BLOCKS = 12
@@ -36,7 +37,7 @@ class Blocks:
     span: float
     #: How many independent blocks one of these is worth, as they may overlap.
     worth: float
-    #: The share of all blocks that was left out for being of one colour.
+    #: The share of all blocks that was left out for having a side of one colour, as in a frame or a drawing.
     blank_share: float
 
 
@@ -51,7 +52,8 @@ def sample_blocks(colour: np.ndarray) -> Blocks | None:
     black, white = float(pixels.min()), float(pixels.max())
     if black == white:
         return None
-    blank = (pixels == pixels[..., :1]).all(axis=(1, 2))
+    sides = pixels[..., _SIDES]
+    blank = (sides == sides[..., :1]).all(axis=(1, 3)).any(axis=1)
     clipped = ((pixels == black) | (pixels == white)).sum(axis=2, dtype=np.uint8).max(axis=1) > _MOST_CLIPPED
     usable = ~blank & ~clipped if np.mean(~blank & ~clipped) > 0.1 else ~blank
     if np.count_nonzero(usable) < _FEWEST_BLOCKS:

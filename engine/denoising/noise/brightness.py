@@ -1,6 +1,5 @@
 """How the noise's variance changes with brightness."""
 
-
 import numpy as np
 
 from bayeslens.engine.denoising.noise.blocks import flattest
@@ -33,7 +32,9 @@ def variance_curve(
         # At some brightnesses even the flattest blocks hold texture, and part of their reading is that.
         excess = np.maximum(np.where(read, picture, 0) - _SAME_ACTIVITY * picture.min(), 0)
         doubt = np.log1p(2 * _leakage(activity, reading) * excess)
-        logs = np.log(np.maximum(levels, np.median(levels[read]) / 15)) - doubt
+        logs = np.log(
+            np.maximum(levels * np.exp(-doubt), max(levels[read].min(), np.median(levels[read]) / 15))
+        )
         curve = np.exp(_smoothed(logs, np.hypot(np.hypot(errors, doubt), _LEAST_ERROR)))
         if curve[read].max() > SAME_VARIANCE * curve[read].min():
             return knots, curve / np.interp(brightness, knots, curve).mean()

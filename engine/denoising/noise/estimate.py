@@ -44,10 +44,12 @@ def _estimate(blocks: Blocks) -> NoiseModel:
     detail = (blocks.power @ (RADIUS > 0.1).astype(np.float32)).sum(axis=0)
     measured = blocks.power[:, np.argsort(detail)[: len(detail) // 4]].mean(axis=1)
     for _ in range(_ROUNDS):
-        activity, reading, variance = _block_scores(blocks, radial_profile(measured) + _TINY, typical)
-        knots, curve = variance_curve(blocks.brightness, activity, reading, variance)
+        (activity, reading, check), variances = _block_scores(
+            blocks, radial_profile(measured) + _TINY, typical
+        )
+        knots, curve = variance_curve(blocks.brightness, activity, reading, variances[1])
         levels = np.interp(blocks.brightness, knots, curve).astype(np.float32)
-        chosen = flattest(activity / levels, reading / levels, variance)[0]
+        chosen = flattest(activity / levels, check / levels, variances[2])[0]
         shares = [np.bincount(rows, 1 / levels[rows] / len(rows), len(levels)) for rows in chosen]
         measured = np.sum(np.array(shares, np.float32) @ blocks.power * HALVES, axis=1, dtype=float)
 
@@ -63,22 +65,22 @@ def _estimate(blocks: Blocks) -> NoiseModel:
     return NoiseModel.of(blocks.span, brightness, gains, spectrum)
 
 
-def _block_scores(
-    blocks: Blocks, noise: np.ndarray, typical: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """For each half of each block, its activity and its reading of the noise; and the variance of a reading.
+def _block_scores(blocks: Blocks, noise: np.ndarray, typical: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Three weighted means of the power in each half block (3 × halves × blocks), and their variances in noise.
 
-    Activity weighs the frequencies at which the picture outweighs the noise, and the reading the others.
+    The *activity* weighs the frequencies at which the picture outweighs the noise, and the *reading* the others.
+    The *check* looks where picture would be mistaken for grain: at the brightness, in all but the lowest frequencies.
     """
     share = np.minimum(noise / typical, 1)
     # A channel without noise, as in a grey photo stored in colour, has nothing to say.
     heard = noise > 1e-4 * noise.mean()
     strong = noise / (noise + 0.5 * noise.mean()) * (RADIUS > 0.11)
-    weights = (np.array([1.1 - share, share**2 * strong]) * heard)[:, None] * HALVES[:, None]
+    checked = strong * (RADIUS > 0.15) * (np.arange(len(noise)) == 0)[:, None]
+    weights = (np.array([1.1 - share, share**2 * strong, checked]) * heard)[:, None] * HALVES[:, None]
     weights /= weights.sum(axis=(2, 3), keepdims=True) + _TINY
-    filters = (weights / noise).reshape(4, *noise.shape).transpose(1, 2, 0).astype(np.float32)
-    activity, reading = (blocks.power @ filters).sum(axis=0).T.reshape(2, 2, -1)
-    return activity, reading, float(np.sum(weights[1] ** 2)) / 2 / blocks.worth
+    filters = (weights / noise).reshape(6, *noise.shape).transpose(1, 2, 0).astype(np.float32)
+    scores = (blocks.power @ filters).sum(axis=0).T.reshape(3, 2, -1)
+    return scores, np.sum(weights**2, axis=(1, 2, 3)) / 2 / blocks.worth
 
 
 def _kurtosis(whitened: np.ndarray, lowest: float, highest: float) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bayeslens.engine.errors import require_number
+from bayeslens.engine.errors import BayesLensError, require_number
 
 
 def dct_frequencies(length: int) -> np.ndarray:
@@ -28,6 +28,15 @@ class NoiseModel:
 
     def __post_init__(self) -> None:
         require_number("σ", self.sigma, 0)
+        if len(self.gains) != len(self.brightness) or not np.all(np.diff(self.brightness) >= 0):
+            raise BayesLensError("A noise model needs rising brightnesses, and one gain for each.")
+        lengths = [len(channel) for channel in self.spectrum]
+        if lengths and lengths not in ([(math.isqrt(lengths[0]) or 1) ** 2] * count for count in (1, 3)):
+            raise BayesLensError(
+                "A noise model's spectrum must be a square table for one channel or for three."
+            )
+        if not all(0 <= value < math.inf for values in (self.gains, *self.spectrum) for value in values):
+            raise BayesLensError("A noise model's gains and powers must be finite and not negative.")
 
     @classmethod
     def white(cls, sigma: float) -> "NoiseModel":

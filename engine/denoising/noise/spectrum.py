@@ -16,7 +16,7 @@ _PICTURE = (_SQUARED_RADII / _SQUARED_RADII[1]) ** -1.4
 # For brightness and for colour: the lowest band that is believed, and the widest blur, in pixels, below it.
 _FIRST_BAND, _WIDEST_BLUR = (3, 1, 1), (1.5, 4.0, 4.0)
 # In bands 1 to 6, this many times the white floor may still be white noise and a little picture.
-_STILL_WHITE = np.array([6, 3.2, 2.0, 1.6, 1.4, 1.3])
+_STILL_WHITE = np.array([6, 3.2, 2.0, 1.6, 1.5, 1.35])
 # The white noise that heavy compression adds, as a share of the noise that it leaves.
 _ROUNDING_SHARE = 0.4
 _TINY = 1e-20
