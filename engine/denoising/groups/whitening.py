@@ -7,7 +7,7 @@ import scipy
 
 from bayeslens.engine.denoising.noise import NoiseModel
 from bayeslens.engine.denoising.noise.model import dct_frequencies
-from bayeslens.engine.jobs import thread_count
+from bayeslens.engine.jobs import parallel_map, silent
 
 # Frequencies are taken to hold at least this share of their channel's mean power, and of σ².
 _LEAST_SHARE, _LEAST_POWER = 0.03, 1e-4
@@ -29,9 +29,15 @@ class Whitener:
     def _filter(self, planes: np.ndarray, operation: np.ufunc) -> np.ndarray:
         if self._amplitude is None:
             return planes
-        spectrum = scipy.fft.dctn(planes, axes=(1, 2), workers=thread_count())
-        operation(spectrum, self._amplitude[: len(planes)], out=spectrum)
-        return scipy.fft.idctn(spectrum, axes=(1, 2), overwrite_x=True, workers=thread_count())
+        amplitudes = np.broadcast_to(self._amplitude[: len(planes)], planes.shape)
+
+        def filter_plane(channel: int) -> np.ndarray:
+            return scipy.fft.idctn(
+                operation(scipy.fft.dctn(planes[channel]), amplitudes[channel]), overwrite_x=True
+            )
+
+        with silent():
+            return np.array(parallel_map(filter_plane, range(len(planes))))
 
 
 def atom_levels(noise: NoiseModel, dictionary: np.ndarray, channels: int) -> np.ndarray:

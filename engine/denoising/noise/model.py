@@ -98,8 +98,8 @@ class NoiseModel:
         kind = "White noise" if not self.spectrum else "Coarse grain" if coarseness[0] > 6 else "Fine grain"
         parts = [f"{kind} of σ {np.format_float_positional(self.sigma, 3, fractional=False, trim='-')}"]
         if self.gains and max(self.gains) > 1.25 * min(self.gains):
-            place = np.argmax(self.gains) / (len(self.gains) - 1)
-            parts.append("strongest in the " + ("shadows", "midtones", "highlights")[min(int(3 * place), 2)])
+            place = (np.argmax(self.gains) + 0.5) / len(self.gains)
+            parts.append("strongest in the " + ("shadows", "midtones", "highlights")[int(3 * place)])
         if tables[1:].sum() > 0.05 * tables[0].sum():
             parts.append("with colour " + ("blotches" if coarseness[1:].max() > 4 else "speckles"))
         return ", ".join(parts) + "."

@@ -6,7 +6,8 @@ reach, so its power levels off there as a Gaussian does. Arrays are channels × 
 
 import numpy as np
 
-from bayeslens.engine.denoising.noise.blocks import RADIUS
+from bayeslens.engine.denoising.noise.blocks import RADIUS, SIDE
+from bayeslens.engine.denoising.noise.model import dct_frequencies
 
 _EDGES = [0.01, 0.07, 0.11, 0.15, 0.2, 0.26, 0.33, 0.41, 0.5]
 _MEMBERS = np.digitize(RADIUS, _EDGES)[:, None] == np.arange(1, len(_EDGES) + 1)
@@ -43,11 +44,22 @@ def noise_spectrum(
     spectrum = spectrum ** (1 - texture) * np.minimum(spectrum, floors) ** texture
     excess = (spectrum @ _BAND_MEANS)[:, 1:7] / floors
     is_white = ((excess > 0.5) & (excess < _STILL_WHITE)).all(axis=1, keepdims=True)
-    spectrum = np.where(is_white, floors, spectrum)
+    spectrum = np.where(is_white, floors, _unsmeared(spectrum))
     # JPEG leaves nothing at the highest frequencies of flat blocks but the edges of its own, which are far from
     # Gaussian. Its rounding errors fill those frequencies everywhere else.
     rounding = np.interp(high_kurtosis, [3.9, 5.3], [0, _ROUNDING_SHARE]) * (1 - texture)
     return spectrum + rounding * spectrum.mean(axis=1, keepdims=True)
+
+
+def _unsmeared(spectrum: np.ndarray) -> np.ndarray:
+    """A block is so short that it smears a spectrum's peaks, that at frequency 0 too. Give them back their height."""
+    knots, fine = dct_frequencies(SIDE), dct_frequencies(8 * SIDE)
+    waves = np.exp(2j * np.pi * np.outer(np.arange(SIDE), fine))
+    response = np.abs(np.cos(2 * np.pi * np.outer(knots, np.arange(SIDE) + 0.5)) @ waves) ** 2
+    smear = response @ np.transpose([np.interp(fine, knots, unit) for unit in np.eye(SIDE)])
+    smear /= smear.sum(axis=1, keepdims=True)
+    tables = spectrum.reshape(-1, SIDE, SIDE)
+    return spectrum * np.maximum(tables / (smear @ tables @ smear.T), 1).reshape(spectrum.shape)
 
 
 def _white_floor(power: np.ndarray) -> np.ndarray:
@@ -79,7 +91,7 @@ def _without_picture(bands: np.ndarray) -> np.ndarray:
     remainders = np.maximum(
         bands - np.outer(np.linspace(0, most, 24), _PICTURE), np.minimum(bands, bands[-1])
     )
-    levels_off = remainders[:, 1] <= _continued(remainders, 2, _WIDEST_BLUR[0])[:, 1]
+    levels_off = remainders[:, 1] <= 1.05 * _continued(remainders, 2, _WIDEST_BLUR[0])[:, 1]
     return remainders[np.argmax(levels_off) if levels_off.any() else -1]
 
 
