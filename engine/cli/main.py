@@ -47,8 +47,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             command.set_defaults(run=module.run)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every console can show σ.
-    # Decoders log what they dislike about a file; the one line below says what matters.
+    # Decoders log and warn of what they dislike about a file; the one line below says what matters.
     logging.getLogger().addHandler(logging.NullHandler())
+    logging.captureWarnings(True)
     arguments = parser.parse_args(words)
     try:
         return arguments.run(arguments)

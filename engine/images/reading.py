@@ -1,9 +1,11 @@
 """Image files to upright pixels at their own bit depth."""
 
 import io
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -79,12 +81,15 @@ class _PillowFile:
         self.image, self._path, self._header = image, path, header
         self.width, self.height = image.size
 
-    def page_count(self) -> int:
+    def is_stack(self) -> bool:
         # The further frames of a phone's JPEG are previews and depth maps.
-        return 1 if self.image.format == "MPO" else getattr(self.image, "n_frames", 1)
+        return self.image.format != "MPO" and getattr(self.image, "is_animated", False)
 
     def orientation(self) -> Any:
-        return self.image.getexif().get(ExifTags.Base.Orientation, 1)
+        try:
+            return self.image.getexif().get(ExifTags.Base.Orientation, 1)
+        except (SyntaxError, ValueError, struct.error):  # Viewers pass over damaged EXIF too.
+            return 1
 
     def decode(self) -> Picture:
         image = self.image
@@ -104,15 +109,14 @@ class _PillowFile:
 
 class _TiffFile:
     def __init__(self, tiff: Any) -> None:
-        self._pages = [page for page in tiff.pages if not (page.is_reduced or page.is_mask)] or [
-            tiff.pages[0]
-        ]
+        full_pages = (page for page in tiff.pages if not (page.is_reduced or page.is_mask))
+        self._pages = list(islice(full_pages, 2)) or [tiff.pages[0]]
         self._page = self._pages[0]
         self._imagej_count = (tiff.imagej_metadata or {}).get("images", 1)
         self.width, self.height = self._page.imagewidth, self._page.imagelength
 
-    def page_count(self) -> int:
-        return max(len(self._pages), self._page.imagedepth, self._imagej_count)
+    def is_stack(self) -> bool:
+        return max(len(self._pages), self._page.imagedepth, self._imagej_count) > 1
 
     def orientation(self) -> Any:
         return int(self._page.tags.valueof("Orientation", 1))
@@ -189,8 +193,8 @@ def _within_limits(source: _PillowFile | _TiffFile) -> _PillowFile | _TiffFile:
         raise _Unusable(
             f"at {source.width}×{source.height} it has more pixels than the limit of {MAX_PIXELS // 10**6} megapixels"
         )
-    if (pages := source.page_count()) > 1:
-        raise _Unusable(f"it is a stack of {pages} pages or frames; save each as an image of its own")
+    if source.is_stack():
+        raise _Unusable("it is a stack of pages or frames; save each as an image of its own")
     return source
 
 

@@ -161,6 +161,12 @@ def test_a_format_that_would_lose_something_is_refused_and_the_old_file_stays(tm
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
+@pytest.mark.parametrize("suffix", ["png", "jpg", "webp"])
+def test_damaged_exif_does_not_cost_the_photo(tmp_path, suffix):
+    Image.fromarray(noise(3)).save(tmp_path / f"a.{suffix}", exif=b"Exif\0\0not a header")
+    assert read_image(tmp_path / f"a.{suffix}").shape == (6, 10, 3)
+
+
 def png_header(width, height):
     body = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0)
     return b"\x89PNG\r\n\x1a\n\0\0\0\r" + body + struct.pack(">I", zlib.crc32(body)) + b"\0\0\0\0IDAT"
@@ -181,8 +187,8 @@ def encoded(image_format, *pages):
         (encoded("PNG", noise(3))[:-60], "truncated"),
         (encoded("JPEG", noise(3))[:-30], "truncated"),
         (encoded("TIFF", noise(3))[:-30], "truncated"),
-        (encoded("TIFF", noise(), noise()), "stack of 2"),
-        (encoded("GIF", noise(), 255 - noise()), "stack of 2"),
+        (encoded("TIFF", noise(), noise()), "stack of pages"),
+        (encoded("GIF", noise(), 255 - noise()), "stack of pages"),
         (encoded("TIFF", np.array([[1, np.nan]], np.float32)), "NaN"),
         (png_header(16_000, 16_000), "250 megapixels"),
         (png_header(25_000, 25_000), "250 megapixels"),
