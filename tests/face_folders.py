@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
-import platformdirs
 
 from bayeslens.engine import Annotation, degrade, draw_faces, write_image
 from bayeslens.engine.faces import inverse, london
@@ -21,12 +20,12 @@ def train_briefly(monkeypatch):
     monkeypatch.setattr(inverse, "LINEAR_BLOCKS", 4000)
 
 
-def keep_user_data_in(folder, monkeypatch):
-    monkeypatch.setattr(platformdirs, "user_data_path", lambda *_, **__: folder)
-    # No test may reach the real address.
+def stay_on_loopback(monkeypatch):
+    """No test may reach the real address of the download."""
     monkeypatch.setattr(
         london, "london_manifest", lambda: london.Manifest("http://127.0.0.1:0/", {"a": (1, "")})
     )
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
 
 
 def write_faces(folder, people, *, degradation=(), margin=0, marked=True, convert=np.uint8, colour=False):

@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from bayeslens.engine.faces.methods import CAVEAT, METHODS, TITLES
 from bayeslens.engine.jobs import silent, stage
 
 if TYPE_CHECKING:
-    from bayeslens.engine.faces.cases import Case
+    from bayeslens.engine.faces.cases import Case, Kit
     from bayeslens.engine.faces.sets import FaceSet, Source
     from bayeslens.engine.faces.study import Study
 
@@ -118,7 +119,7 @@ def _restore(arguments: argparse.Namespace) -> int:
             restorer = study.trainer.fit(arguments.method or "auto").tuned(**tuning)
         with silent():
             restorers = {method: study.trainer.fit(method).tuned(**tuning) for method in methods}
-        kit = partial(study.kit, restorer)
+        kit: Callable[[], Kit] = partial(study.kit, restorer)
     else:
         loaded = storage.load_restorer(arguments.load)
         restorer, restorers, kit = loaded.restorer, {loaded.restorer.method: loaded.restorer}, lambda: loaded

@@ -7,9 +7,16 @@ import numpy as np
 import scipy
 
 from bayeslens.engine.faces.degradations import through_jpeg
-from bayeslens.engine.faces.resampling import gaussian_blur, with_channels
+from bayeslens.engine.faces.resampling import (
+    apply_separably,
+    area_matrix,
+    gaussian_blur,
+    interpolation_matrix,
+    with_channels,
+)
 from bayeslens.engine.faces.sensor import Sensor
 
+_PLACINGS = 3
 TONE_STEPS = 8  # Entries of a tone table to one level.
 TONE_LEVELS = (np.arange(256 * TONE_STEPS, dtype=np.float32) / TONE_STEPS).clip(0, 255)
 
@@ -22,6 +29,9 @@ class Camera:
     channels: int
     limits: tuple[float, float] = (0.0, 255.0)
     rounds: bool = False
+    misfit: float = (
+        0.0  # To the real faces' texture, for each statistic: about 1 or less if the model is right.
+    )
 
     blur: float = 0.0  # The standard deviation along the longer axis.
     blur_shape: str = "gaussian"  # Or "disc", or "motion".
@@ -47,8 +57,11 @@ class Camera:
     middle_noise: float = 0.0
     bright_noise: float = 0.0
     specks: float = 0.0  # The share of pixels that come out black or white.
-    jpeg_quality: int = 0
-    softening: float = 0.0  # Aligning a face after it was shot blurs its noise and edges too.
+    jpeg_quality: float = 0
+
+    # A face that was aligned after it was shot has its noise and edges blurred, and the photo's grid lies anywhere.
+    softening: float = 0.0
+    photo_pitch: float = 0.0  # The width of the photo's pixels, on which all from grain to JPEG then act.
 
     @property
     def changes_tone(self) -> bool:
@@ -80,6 +93,18 @@ class Camera:
         return slope * np.exp(-self.vignette * (across**2 + down**2))
 
     def develop(self, light: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        if self.photo_pitch:
+            cells = np.empty_like(light)
+            for group, own in enumerate(random.spawn(min(_PLACINGS, len(light)))):
+                there, back = self._photo_grid(light.shape[2:], own)
+                photo = self._record(apply_separably(light[group::_PLACINGS], *there), own)
+                cells[group::_PLACINGS] = apply_separably(photo, *back).clip(*self.limits)
+        else:
+            cells = self._record(light, random)
+        cells = gaussian_blur(cells, self.softening)
+        return np.rint(cells) if self.rounds else cells
+
+    def _record(self, light: np.ndarray, random: np.random.Generator) -> np.ndarray:
         grain, noise, specks = random.spawn(3)  # Each keeps its numbers whichever others are on.
         if self.grain:
             light = light + np.float32(self.grain) * grain.standard_normal(light.shape, np.float32)
@@ -93,10 +118,7 @@ class Camera:
             chance = specks.random(light.shape, np.float32)
             cells[chance < self.specks / 2], cells[chance > 1 - self.specks / 2] = 0, 255
         np.clip(cells, *self.limits, out=cells)
-        if self.jpeg_quality:
-            cells = through_jpeg(cells, self.jpeg_quality)
-        cells = gaussian_blur(cells, self.softening)
-        return np.rint(cells) if self.rounds else cells
+        return through_jpeg(cells, self.jpeg_quality) if self.jpeg_quality else cells
 
     def tone_curve(self) -> np.ndarray:
         """The output for each of `TONE_LEVELS`, one row a channel."""
@@ -145,16 +167,37 @@ class Camera:
             (self.changes_tone, self._tone_words()),
             (noise.any(), f"noise of σ {noise.min():.1f} to {noise.max():.1f}"),
             (self.specks, f"specks on {self.specks:.1%} of the pixels"),
-            (self.jpeg_quality, f"JPEG at quality {self.jpeg_quality}"),
+            (self.jpeg_quality, f"JPEG at quality {self.jpeg_quality:.0f}"),
+            (self.photo_pitch, f"pixels {self.photo_pitch:.1f} times as wide as an aligned face's"),
             (self.softening, f"resampling that blurs by σ {self.softening:.1f} px"),
         ]
         return [words for present, words in found if present]
 
+    def _photo_grid(self, size: tuple[int, ...], random: np.random.Generator) -> tuple[list, list]:
+        """The matrices to a photo's grid, placed and scaled a little at random, and those back."""
+        pitch = self.photo_pitch * random.uniform(0.93, 1.07)
+        there, back = [], []
+        for side in size:
+            first = -pitch * random.uniform(0, 8 if self.jpeg_quality else 1)
+            centres = np.arange(first, side + pitch, pitch)
+            there.append(
+                area_matrix(side, centres, pitch) if pitch > 1 else interpolation_matrix(side, centres)
+            )
+            places = (np.arange(side) - first) / pitch
+            back.append(interpolation_matrix(len(centres), places, stretch=max(1 / pitch, 1)))
+        return there, back
+
+    def threshold_level(self) -> float | None:
+        """Where the tone table makes most of its range within a few levels, if it does."""
+        curve, span = self.tone_curve()[0], 12 * TONE_STEPS
+        if self.table is None or np.abs(curve[span:] - curve[:-span]).max() <= 0.7 * np.ptp(curve):
+            return None
+        return float(TONE_LEVELS[np.argmax(np.abs(curve - curve[0]) > np.ptp(curve) / 2)])
+
     def _tone_words(self) -> str:
+        if (level := self.threshold_level()) is not None:
+            return f"a threshold near level {level:.0f}"
         if self.table is not None:
-            steps = np.abs(np.diff(self.tone_curve()[0, :: 4 * TONE_STEPS]))
-            if steps.max() > 0.5 * steps.sum():
-                return f"a threshold near level {4 * np.argmax(steps) + 2}"
             return "a falling tone curve" if self.negative else "a rising tone curve"
         parts = [
             (self.negative, "inversion"),

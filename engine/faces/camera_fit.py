@@ -24,7 +24,8 @@ _NO_BLUR: dict[str, Any] = {"blur": 0.0, "blur_shape": "gaussian", "blur_ratio":
 # For each tuned field: the size of a large step, and its range. Those that must stay positive step in logarithms.
 _TUNING = {
     "blur": (0.4, 0.25, 24), "blur_ratio": (0.5, 0.05, 2), "blur_angle": (0.4, -9, 9),
-    "grain": (0.7, 0.2, 120), "specks": (1.0, 1e-4, 0.8), "softening": (0.3, 0.25, 4),
+    "grain": (0.7, 0.2, 120), "specks": (1.0, 1e-4, 0.8), "softening": (0.3, 0.25, 1.2),
+    "photo_pitch": (0.25, 0.3, 16), "jpeg_quality": (0.7, 2, 95),
     **dict.fromkeys(_NOISES, (0.8, 0.05, 160)),
     "exposure": (0.15, 0.5, 2), "gamma": (0.3, 0.1, 10), "gain": (0.3, 0.01, 30), "offset": (25, -400, 400),
     "red_gain": (0.2, 0.1, 10), "blue_gain": (0.2, 0.1, 10),
@@ -68,9 +69,10 @@ def fit_camera(clean: np.ndarray, degraded: np.ndarray, people: tuple[int, int])
     with stage(0.3, 0.5):
         camera = search.choose_tone(camera)
     with stage(0.5, 0.8):
-        fit = search.with_rarer_faults(search.tune_texture(camera))
+        fit = search.with_rarer_faults(search.settle_texture(camera))
     with stage(0.8, 1):
-        camera = search.without_idle_faults(fit).camera
+        fit = search.without_idle_faults(fit)
+    camera = replace(fit.camera, misfit=fit.misfit / len(search.texture.mean))
     if camera.table is not None:
         camera = search.tune(search.match_levels(camera), ["exposure"], search.levels).camera
     return camera
@@ -87,11 +89,17 @@ def thinned(planes: np.ndarray, values: int) -> np.ndarray:
 class _Search:
     def __init__(self, clean: np.ndarray, real: np.ndarray, people: tuple[int, int]) -> None:
         self.clean, self.few, self.real = clean, thinned(clean, _FEW_VALUES), real
-        self.texture, self.levels = Target.of(texture, real, people), Target.of(levels, real, people)
+        self._people = people
+        self._set_targets(real)
         self.real_quantiles = _quantiles(real)
         values = np.unique(real[:12])
         # A camera that gives only a few values adds no noise after its tone curve, and that curve is a staircase.
         self.stairs = values if len(values) <= _FEW_LEVELS else None
+
+    def _set_targets(self, simulated: np.ndarray) -> None:
+        self.texture, self.levels = (
+            Target.of(each, self.real, simulated, self._people) for each in (texture, levels)
+        )
 
     def first_guess(self, camera: Camera) -> Camera:
         """A free tone curve, a round blur and noise."""
@@ -104,14 +112,23 @@ class _Search:
         )
         camera = self.match_levels(_changed(camera, dict.fromkeys(_NOISES, noise)))
         scale = camera.sensor.rows.pitch**0.5
-        camera = self.best_of(
-            [replace(camera, blur=blur * scale) for blur in (0.35, 0.6, 1, 1.6, 2.5, 4, 6.5)]
-        )
+        # JPEG hides the noise that went into it.
+        noises = (noise, noise + 5, noise + 14) if camera.jpeg_quality else (noise,)
+        camera = self.best_of([
+            _changed(camera, dict.fromkeys(_NOISES, level) | {"blur": blur * scale})
+            for blur in (0.35, 0.6, 1, 1.6, 2.5, 4, 6.5)
+            for level in noises
+        ])  # fmt: skip
         report(0.4)
-        return self.match_levels(self.tune_texture(self.match_levels(camera)).camera)
+        camera = self.match_levels(self.tune_texture(self.match_levels(camera)).camera)
+        self._set_targets(camera.shoot(self.clean, np.random.default_rng(0)))
+        return camera
 
     def match_levels(self, camera: Camera) -> Camera:
         """Set the tone table so that simulated and real pixels have the same quantiles, noise and all."""
+        stairs = self.stairs
+        if camera.photo_pitch and camera.table is not None and len(np.unique(camera.table)) == 2:
+            stairs = np.unique(camera.table)
         light = camera.focus(self.clean)
         knots, wanted = _quantiles(light), self.real_quantiles
         light, outputs = thinned(light, 3 * _FEW_VALUES), wanted
@@ -123,15 +140,15 @@ class _Search:
         def with_table(inputs: np.ndarray) -> Camera:
             rows = zip(inputs, outputs[:, ::-1] if camera.negative else outputs, strict=True)
             table = np.array([np.interp(TONE_LEVELS, *row) for row in rows])
-            if self.stairs is not None:
-                table = self.stairs[np.abs(table[..., None] - self.stairs).argmin(axis=2)]
+            if stairs is not None:
+                table = stairs[np.abs(table[..., None] - stairs).argmin(axis=2)]
             return replace(camera, table=table, exposure=1.0)
 
         if camera.grain:
             grainy = light + camera.grain * np.random.default_rng(0).standard_normal(light.shape, np.float32)
             knots = knots + _quantiles(grainy) - sample_knots
             sample_knots = _quantiles(grainy)
-        for _ in range(4 if self.stairs is None else 0):
+        for _ in range(4 if stairs is None else 0):
             error = wanted - _quantiles(with_table(sample_knots).develop(light, np.random.default_rng(0)))
             outputs = np.array([scipy.optimize.isotonic_regression(row).x for row in outputs + error]).clip(
                 *camera.limits
@@ -188,31 +205,53 @@ class _Search:
 
     def with_rarer_faults(self, fit: _Fit) -> _Fit:
         for _ in range(2):
-            if fit.misfit < _GOOD_FIT * len(self.texture.mean):
+            if self._is_good(fit):
                 break
             trials = parallel_map(
                 lambda starts: self.tune_texture(self.best_of(starts)), _rarer_faults(fit.camera)
             )
             best = min(trials, key=lambda trial: trial.misfit)
-            if not best.beats(fit, factor=1.25, margin=10):
+            # The photo's grid explains much the same as a blur, and is the safer guess: it promises less detail.
+            safer = best.camera.photo_pitch and not fit.camera.photo_pitch and best.misfit < fit.misfit
+            if not (safer or best.beats(fit, factor=1.25, margin=10)):
                 break
             camera = best.camera if best.camera.table is None else self.match_levels(best.camera)
-            fit = self.tune_texture(camera)
+            fit = self.settle_texture(camera)
         return fit
 
     def without_idle_faults(self, fit: _Fit) -> _Fit:
         removals = [_NO_BLUR | _NO_NOISE, _NO_BLUR, _NO_NOISE]
         trials = parallel_map(lambda off: self.tune_texture(_changed(fit.camera, off)), removals)
+        # Undoing a fault that is only roughly right can harm a mildly degraded face, so it must explain much more.
+        if not fit.beats(trials[0], factor=1.25 if self._is_good(fit) else 2.5, margin=14):
+            return trials[0]
         enough = [trial for trial in trials if not fit.beats(trial, factor=1.25, margin=14)]
-        return trials[0] if trials[0] in enough else min(enough, key=lambda trial: trial.misfit, default=fit)
+        return min(enough, key=lambda trial: trial.misfit, default=fit)
 
     def best_of(self, cameras: Sequence[Camera]) -> Camera:
         if len(cameras) == 1:
             return cameras[0]
         return min(cameras, key=lambda camera: np.sum(self._misfit(camera, self.few, self.texture) ** 2))
 
+    def settle_texture(self, camera: Camera) -> _Fit:
+        """Tune again while that still helps much: one round does not go far from a poor start."""
+        fit = self.tune_texture(camera)
+        for _ in range(3):
+            if self._is_good(fit):
+                break
+            before, fit = fit, self.tune_texture(fit.camera)
+            if not fit.beats(before, factor=1.3, margin=0):
+                break
+        return fit
+
+    def _is_good(self, fit: _Fit) -> bool:
+        return fit.misfit < _GOOD_FIT * len(self.texture.mean)
+
     def tune_texture(self, camera: Camera) -> _Fit:
-        names = [name for name in ("blur", "grain", *_NOISES, "specks", "softening") if getattr(camera, name)]
+        amounts = ("blur", "grain", *_NOISES, "specks", "softening", "photo_pitch")
+        names = [name for name in amounts if getattr(camera, name)]
+        if camera.photo_pitch and camera.jpeg_quality:
+            names.append("jpeg_quality")
         if camera.blur_ratio != 1:
             names += ["blur_ratio", "blur_angle"]
         if camera.blur_shape == "motion":
@@ -280,6 +319,27 @@ def _rarer_faults(camera: Camera) -> list[list[Camera]]:
         options.append(
             [{"softening": 0.45} | louder, {"softening": 0.7} | louder, {"softening": 0.5, "blur": 0.3}]
         )
+    if not (camera.photo_pitch or camera.jpeg_quality or camera.sensor.rows.pitch > 1):
+        sharp = _NO_BLUR | {"blur": 0.3}
+        options += [
+            [
+                sharp | {"photo_pitch": max(size * blur, 1.2), "softening": 0.5}
+                for size in (1.8, 2.2, 2.6, 3.1)
+            ],
+            [
+                sharp | {"photo_pitch": pitch, "jpeg_quality": quality, "softening": 0.3}
+                for pitch in (0.45, 0.7, 1)
+                for quality in (7, 15, 35, 70)
+            ],
+        ]
+        if camera.table is not None and camera.threshold_level() is not None:
+            low, high = camera.table.min(), camera.table.max()
+            hard = (
+                sharp
+                | _NO_NOISE
+                | {"table": np.where(camera.table > (low + high) / 2, high, low), "grain": 1.5}
+            )
+            options.append([hard | {"photo_pitch": pitch, "softening": 0.35} for pitch in (0.6, 0.9, 1.4)])
     if not camera.grain and camera.table is not None:
         options.append([{"grain": grain} | quiet for grain in (3, 8, 20)])
     if camera.sensor.rows.pitch > 1.2 and camera.aperture == 1:

@@ -73,6 +73,9 @@ class CameraModel:
 
 def _a_little_off(camera: Camera, random: np.random.Generator) -> Camera:
     """The learned blur is never exact, and an inverse that trusted it would amplify the error."""
+    if camera.misfit > 2 and random.random() < 0.4:
+        # What passed for blur may be a smoothing that spares edges, such as a phone's. Show sharper faces too.
+        camera = replace(camera, blur=camera.blur * random.uniform(0, 0.6))
     if not camera.blur and camera.sensor.rows.pitch <= 1:
         return camera
     doubt = min(0.3 + 0.3 * camera.blur + 0.2 * (camera.sensor.rows.pitch - 1), 1.5)

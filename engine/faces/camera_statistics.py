@@ -53,10 +53,15 @@ class Target:
     whitener: np.ndarray
 
     @classmethod
-    def of(cls, summarise: Summary, real: np.ndarray, people: tuple[int, int]) -> "Target":
-        """`people` counts those of the real and of the simulated set."""
+    def of(
+        cls, summarise: Summary, real: np.ndarray, simulated: np.ndarray, people: tuple[int, int]
+    ) -> "Target":
+        """`simulated` faces only lend their spread. `people` counts those of the real and of the simulated set."""
         rows = summarise(real).astype(float)
-        covariance = np.cov(rows.T) * (1 / people[0] + 1 / people[1])
+        own = np.cov(rows.T)
+        covariance = (
+            own / people[0] + (own if simulated is real else np.cov(summarise(simulated).T)) / people[1]
+        )
         shrinkage = len(covariance) / (len(covariance) + 4 * people[0])
         # The floor stands for what no model of a camera gets right.
         spread = (1 - shrinkage) * covariance + np.diag(shrinkage * np.diag(covariance) + 0.025**2)

@@ -79,7 +79,7 @@ def draw_faces(
     require_integer("The number of people", people, 1, 2500)
     require_integer("The seed", seed, 0)
     require_size(size)
-    pixels = np.stack(np.indices(size)[::-1], axis=-1)
+    pixels = np.moveaxis(np.indices(size)[::-1], 0, 2)
     grid = (rescale_points(pixels, size, DEFAULT_SIZE) - _ORIGIN).astype(np.float32)
     u, v = grid[:1, :, 0], grid[:, :1, 1]
     images, points, names, subjects = [], [], [], []

@@ -135,7 +135,7 @@ def _stacked(crops: list[_Crop], colour: bool) -> np.ndarray:
         and np.abs(np.diff(crop.pixels[::4, ::4])).mean() > _FAINTEST_COLOUR * crop.white
         for crop in crops
     ]
-    colour = colour and 2 * sum(coloured) > len(crops)
+    colour = colour and 2 * int(np.sum(coloured)) > len(crops)
     stack = np.empty((len(crops), *crops[0].alignment.size, *((3,) if colour else ())), np.float32)
     for face, crop in zip(stack, crops, strict=True):
         face[:] = (np.atleast_3d(crop.pixels) if colour else to_grey(crop.pixels)) * (255 / whites[crop.kind])

@@ -26,7 +26,7 @@ def vary(
     first, second = (planes[random.integers(len(planes), size=count)] - mean for _ in range(2))
     faces = mean + np.cos(turn) * first + np.sin(turn) * second
 
-    down, across = np.indices(size, np.float32, sparse=True)
+    down, across = np.arange(size[0], dtype=np.float32)[:, None], np.arange(size[1], dtype=np.float32)
     centre_x, centre_y = eye_places(size).mean(axis=0).astype(np.float32)
     u, v, unit = across - centre_x, down - centre_y, size[0] / DEFAULT_SIZE[0]
     # Interpolation takes off the finest detail, so some faces stay as they are. The eyes hardly move in any.

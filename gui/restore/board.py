@@ -58,7 +58,7 @@ class PhotoPane(ImagePane):
         self._first: tuple[float, float] | None = None
         self.view.viewport().setCursor(Qt.CursorShape.CrossCursor)
         self.view.setToolTip(
-            "If the marks miss the eyes, click one eye and then the other. The wheel zooms, and 0 shows the whole photo."
+            "If the marks miss the eyes, click one eye and then the other. 0 shows the whole photo."
         )
         self.view.clicked.connect(self._click)
 
@@ -108,7 +108,8 @@ class ScoreTable(QWidget):
         super().__init__()
         self.title = heading("")
         self.cells = {name: (ElidedLabel(), ElidedLabel()) for name in TITLES if name != "original"}
-        grid = QGridLayout(horizontalSpacing=4, verticalSpacing=3)
+        grid = QGridLayout()
+        grid.setSpacing(3)
         rows = [("", plain_label("dB", muted=True), plain_label("SSIM", muted=True))]
         rows += [(TITLES[name].split()[0], *cells) for name, cells in self.cells.items()]
         for row, (title, *cells) in enumerate(rows):
@@ -170,7 +171,7 @@ class Board(PaneGrid):
             waiting = bool(entry and not entry.problem and not result)
             coming = waiting and (session.fitting or name in (*session.restorers, "input", "original"))
             if not coming or name == "camera":
-                show_pixels(pane.view, result and result.pixels)
+                show_pixels(pane.view, result.pixels if result else None)
             scored = result and result.psnr is not None
             pane.caption.setText(
                 f"{result.psnr:.1f} dB   SSIM {result.ssim:.2f}" if result and scored else ""

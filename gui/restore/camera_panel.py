@@ -40,7 +40,8 @@ class CameraPanel(QWidget):
             FaceRow("Clean faces through the learned camera"),
             FaceRow("Real degraded faces"),
         )
-        plots = QHBoxLayout(spacing=2)
+        plots = QHBoxLayout()
+        plots.setSpacing(2)
         plots.addWidget(self.tone, 3)
         plots.addWidget(self.blur, 2)
         for plot in (self.tone, self.blur):

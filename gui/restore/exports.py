@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.faces import reports
 from bayeslens.engine.faces.storage import SUFFIX, save_restorer
-from bayeslens.engine.files import explaining_os_errors
+from bayeslens.engine.files import refuse_existing
 from bayeslens.engine.images import write_image
 from bayeslens.gui.restore.gallery import Gallery
 from bayeslens.gui.restore.session import Session
@@ -80,7 +79,7 @@ class Exports:
 
         paths = reports.face_paths(faces, folder)
         self.runner.submit(
-            lambda: reports.export_faces(faces, paths, restorer, kit, _refuse_existing, problems.append),
+            lambda: reports.export_faces(faces, paths, restorer, kit, refuse_existing, problems.append),
             finish,
             text="Restoring faces",
         )
@@ -90,9 +89,3 @@ class Exports:
             self.runner.submit(
                 lambda: write(path), lambda _: self._tab.say(f"Saved {path}"), text=f"Writing {path.name}"
             )
-
-
-def _refuse_existing(path: Path) -> None:
-    with explaining_os_errors("write", path):
-        if path.exists():
-            raise BayesLensError(f"{path.name} exists there and was left alone.")

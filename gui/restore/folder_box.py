@@ -2,25 +2,19 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.faces import london
 from bayeslens.engine.faces.people import write_people
 from bayeslens.engine.faces.sets import FaceSet
+from bayeslens.gui.restore.layout import column, row, small_button
 from bayeslens.gui.restore.people_dialog import PeopleDialog
 from bayeslens.gui.restore.session import Session
 from bayeslens.gui.restore.setup import EXPERIMENT
 from bayeslens.gui.widgets import dialogs
 from bayeslens.gui.widgets.tab import Tab
 from bayeslens.gui.widgets.text import ElidedLabel, heading, plain_label, plain_tip
-
-
-def small_button(text: str, tip: str) -> QPushButton:
-    button = QPushButton(text, toolTip=plain_tip(tip), focusPolicy=Qt.FocusPolicy.TabFocus)
-    button.setMinimumWidth(button.fontMetrics().horizontalAdvance(text) + 12)
-    return button
 
 
 class FolderBox(QWidget):
@@ -35,15 +29,11 @@ class FolderBox(QWidget):
         self.choose.clicked.connect(self._choose)
         self.mark.clicked.connect(self._mark)
         self.people.clicked.connect(self._show_people)
-        buttons = QHBoxLayout(spacing=4)
-        for button in (self.choose, self.mark, self.people):
-            buttons.addWidget(button)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(3)
-        for widget in (heading(title), self.name, self.status):
-            layout.addWidget(widget)
-        layout.addLayout(buttons)
+        layout.addWidget(
+            column(heading(title), self.name, self.status, row(self.choose, self.mark, self.people))
+        )
         session.setup_changed.connect(
             lambda: self._show(self._shown[1] if self._shown[0] == self.folder else None)
         )

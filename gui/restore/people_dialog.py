@@ -9,7 +9,6 @@ from PySide6.QtWidgets import (
     QDialogButtonBox,
     QHBoxLayout,
     QHeaderView,
-    QPushButton,
     QTableView,
     QVBoxLayout,
     QWidget,
@@ -17,6 +16,7 @@ from PySide6.QtWidgets import (
 
 from bayeslens.engine.faces.sets import FaceSet
 from bayeslens.engine.images import quantise
+from bayeslens.gui.restore.layout import small_button
 from bayeslens.gui.widgets.filmstrip import Index
 from bayeslens.gui.widgets.picture import to_qimage
 from bayeslens.gui.widgets.text import plain_label
@@ -84,12 +84,8 @@ class PeopleDialog(QDialog):
         self.table.verticalHeader().hide()
         self.table.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT)
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.join = QPushButton(
-            "&One person", toolTip="The selected faces show the same person", autoDefault=False
-        )
-        self.part = QPushButton(
-            "&Different people", toolTip="Each selected face shows another", autoDefault=False
-        )
+        self.join = small_button("&One person", "The selected faces show the same person")
+        self.part = small_button("&Different people", "Each selected face shows another person")
         self.join.clicked.connect(self._join)
         self.part.clicked.connect(
             lambda: self.model.assign({row: self._names[row] for row in self._selected()})

@@ -3,26 +3,24 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import (
     QCheckBox,
     QFormLayout,
-    QFrame,
-    QHBoxLayout,
-    QScrollArea,
-    QSpinBox,
     QVBoxLayout,
     QWidget,
 )
 
 from bayeslens.engine.faces import london
 from bayeslens.gui.restore.degradation_box import DegradationBox
-from bayeslens.gui.restore.folder_box import FolderBox, small_button
+from bayeslens.gui.restore.folder_box import FolderBox
 from bayeslens.gui.restore.gallery import Gallery
+from bayeslens.gui.restore.layout import column, row, small_button
 from bayeslens.gui.restore.session import Session
 from bayeslens.gui.restore.setup import CLEAN, DEGRADED, EXPERIMENT, REAL
 from bayeslens.gui.widgets import dialogs
 from bayeslens.gui.widgets.choice import Choice
+from bayeslens.gui.widgets.controls import whole_number_box
 from bayeslens.gui.widgets.tab import Tab
 from bayeslens.gui.widgets.text import add_row, heading, plain_label, plain_tip
 
@@ -37,34 +35,6 @@ _MODES = {
         "Learn from clean faces and from other people's degraded ones",
     ),
 }
-
-
-def column(*widgets: QWidget, spacing: int = 4) -> QWidget:
-    box = QWidget()
-    layout = QVBoxLayout(box)
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(spacing)
-    for widget in widgets:
-        layout.addWidget(widget)
-    return box
-
-
-def _row(*widgets: QWidget) -> QWidget:
-    box = QWidget()
-    layout = QHBoxLayout(box)
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(4)
-    for widget in widgets:
-        layout.addWidget(widget)
-    return box
-
-
-def scrolling(content: QWidget) -> QScrollArea:
-    area = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
-    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    area.setWidget(content)
-    return area
 
 
 class SetupPanel(QWidget):
@@ -151,22 +121,21 @@ class SetupPanel(QWidget):
         self.new_folder.clicked.connect(open_folder)
         self.clear_new.clicked.connect(lambda: self._gallery.set_new_images([]))
         self._new_title = heading("")
-        return column(self._new_title, _row(self.new_files, self.new_folder, self.clear_new))
+        return column(self._new_title, row(self.new_files, self.new_folder, self.clear_new))
 
     def _alignment_part(self) -> QWidget:
         session = self._session
-        self.split = QSpinBox(maximum=9999, keyboardTracking=False)
+        self.split = whole_number_box(0, 9999)
         self.split.valueChanged.connect(lambda split: session.change(split=split))
         self.size_choice = Choice({size: (f"{size[0]}×{size[1]}", "") for size in SIZES})
         self.size_choice.chosen.connect(lambda size: session.change(size=size))
-        self.colour = QCheckBox("Colour", toolTip="Keep colour where the faces have it. Grey is quicker")
+        self.colour = QCheckBox("Colour")
+        self.colour.setToolTip("Keep colour where the faces have it. Grey is quicker")
         self.colour.clicked.connect(lambda on: session.change(colour=on))
         box = QWidget()
         self._form = QFormLayout(box, verticalSpacing=4)
         self._form.setContentsMargins(0, 0, 0, 0)
-        add_row(
-            self._form, "Size", _row(self.size_choice, self.colour), "Height and width of an aligned face"
-        )
+        add_row(self._form, "Size", row(self.size_choice, self.colour), "Height and width of an aligned face")
         add_row(
             self._form,
             "Split",

@@ -7,16 +7,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QByteArray, QSettings, Qt
+from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
-    QAbstractSpinBox,
     QHBoxLayout,
-    QMenu,
     QSplitter,
     QStackedWidget,
     QTabWidget,
-    QToolButton,
     QWidget,
 )
 
@@ -32,15 +29,16 @@ from bayeslens.gui.restore.camera_panel import CameraPanel
 from bayeslens.gui.restore.evidence_panel import EvidencePanel
 from bayeslens.gui.restore.exports import Exports
 from bayeslens.gui.restore.gallery import Gallery
+from bayeslens.gui.restore.layout import column, scrolling
 from bayeslens.gui.restore.session import Session
 from bayeslens.gui.restore.setup import CLEAN, DEGRADED, EXPERIMENT, REAL, ROLES
-from bayeslens.gui.restore.setup_panel import SIZES, SetupPanel, column, scrolling
+from bayeslens.gui.restore.setup_panel import SIZES, SetupPanel
 from bayeslens.gui.restore.sheet import SheetView
 from bayeslens.gui.restore.tuning_panel import TuningPanel
 from bayeslens.gui.widgets import dialogs
 from bayeslens.gui.widgets.choice import Choice
 from bayeslens.gui.widgets.filmstrip import THUMBNAIL_SIZE, Filmstrip
-from bayeslens.gui.widgets.tab import Tab, action_button
+from bayeslens.gui.widgets.tab import Tab, action_button, menu_button, saved_bytes
 from bayeslens.gui.widgets.text import ElidedLabel, labelled, plain_label, plain_tip
 from bayeslens.gui.widgets.workspace import Workspace
 
@@ -127,7 +125,7 @@ class RestoreTab(Tab):
             settings.setValue(f"{role}_folder", str(getattr(setup, role) or ""))
 
     def restore_state(self, settings: QSettings) -> None:
-        self._splitter.restoreState(QByteArray(settings.value("splitter", QByteArray())))
+        self._splitter.restoreState(saved_bytes(settings, "splitter"))
         self.pages.setCurrentIndex(int(str(settings.value("page", 0, int))))
         names = {role: str(settings.value(f"{role}_folder", "")) for role in (EXPERIMENT, CLEAN, DEGRADED)}
         folders = {role: Path(name) for role, name in names.items() if name and Path(name).is_dir()}
@@ -151,12 +149,7 @@ class RestoreTab(Tab):
         self.session.setup = setup
 
     def _lay_out(self) -> None:
-        export = QToolButton(
-            text="Export", toolTip="Save faces, the contact sheet, the scores or the restorer"
-        )
-        export.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        export.setMenu(QMenu(export))
-        export.menu().addActions(list(self.export_actions.values()))
+        export = menu_button("Export", "Save faces, sheet, scores or restorer", self.export_actions.values())
         bar = QWidget()
         row = QHBoxLayout(bar)
         row.setContentsMargins(0, 0, 0, 0)
@@ -183,7 +176,6 @@ class RestoreTab(Tab):
         self._splitter.setSizes([250, 730, 280])
         self.body.addWidget(self._splitter, 1)
         self.body.addWidget(self.filmstrip)
-        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
     def _add_actions(self) -> None:
         add, exports = partial(self.add_action, "File"), self.exports
@@ -228,9 +220,7 @@ class RestoreTab(Tab):
         self.board.photo.refused.connect(self.complain)
         self.sheet.picked.connect(self._pick)
         self.workspace.landmarks_changed.connect(self._landmarks_changed)
-        for box in self.findChildren(QAbstractSpinBox):
-            # Once a number is entered, the arrow keys should go through the faces again.
-            box.editingFinished.connect(lambda box=box: box.hasFocus() and self.setFocus())
+        self.take_focus_from_number_boxes()
 
     def _list_faces(self) -> None:
         faces = [entry.face for entry in self.gallery.entries]

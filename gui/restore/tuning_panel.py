@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from bayeslens.engine.faces.models import PCA_VARIANCE, MinimaxModel, PcaModel
 from bayeslens.engine.faces.regression import Curve
 from bayeslens.gui.restore.session import Session
+from bayeslens.gui.widgets.controls import flat_button
 from bayeslens.gui.widgets.plot import Plot
 from bayeslens.gui.widgets.slider import SliderBox
 from bayeslens.gui.widgets.text import heading, plain_tip
@@ -40,8 +40,7 @@ class Dial(QWidget):
         self.slider = SliderBox(1, 100, 1, logarithmic=logarithmic)
         self.slider.box.setAccessibleName(title)
         self.slider.changed.connect(lambda value: session.tune(name, value))
-        self.reset = QToolButton(text="Auto", toolTip="Go back to the value at the green dot")
-        self.reset.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.reset = flat_button("Auto", "Go back to the value at the green dot")
         self.reset.clicked.connect(lambda: session.tune(name, None))
         row = QHBoxLayout()
         row.addWidget(self.slider, 1)

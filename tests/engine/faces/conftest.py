@@ -1,15 +1,14 @@
 import pytest
-from face_folders import SIZE, keep_user_data_in, train_briefly
+from face_folders import SIZE, stay_on_loopback, train_briefly
 
 from bayeslens.engine import degrade, draw_faces, split_by_person
 from bayeslens.engine.faces.restorer import Trainer
 
 
 @pytest.fixture(autouse=True)
-def quick_and_private(monkeypatch, tmp_path_factory):
+def quick_and_offline(monkeypatch):
     train_briefly(monkeypatch)
-    keep_user_data_in(tmp_path_factory.mktemp("user"), monkeypatch)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    stay_on_loopback(monkeypatch)
 
 
 @pytest.fixture(scope="session")

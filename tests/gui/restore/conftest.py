@@ -1,15 +1,14 @@
 import pytest
-from face_folders import SIZE, keep_user_data_in, train_briefly, write_faces
+from face_folders import SIZE, stay_on_loopback, train_briefly, write_faces
 
 from bayeslens.engine import draw_faces
 from bayeslens.gui.restore import session, setup
 
 
 @pytest.fixture(autouse=True)
-def quick_and_private(monkeypatch, tmp_path_factory):
+def quick_and_offline(monkeypatch):
     train_briefly(monkeypatch)
-    keep_user_data_in(tmp_path_factory.mktemp("user"), monkeypatch)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    stay_on_loopback(monkeypatch)
     monkeypatch.setattr(session, "Setup", lambda: setup.Setup(size=SIZE))
     monkeypatch.setattr(setup, "draw_faces", lambda size: draw_faces(14, size=size))
 
