@@ -58,7 +58,7 @@ def write_landmarks(
     require_choice("The format", key, FORMATS)
     require_integer("The origin of .pts files", pts_origin, 0, 1)
     form = FORMATS[key]
-    faces, notes = _writable([face.without_suggestions() for face in annotations], form, scheme)
+    faces, notes = _writable(_told_apart([face.without_suggestions() for face in annotations]), form, scheme)
     if key == "pts":
         faces = [replace(face, points=face.points + pts_origin) for face in faces]
     files = _arrange(faces, form, target)
@@ -73,6 +73,15 @@ def write_landmarks(
     return Export(list(files), len(faces), notes)
 
 
+def _told_apart(faces: list[Annotation]) -> list[Annotation]:
+    """Images of one name from different folders get their paths as names, or they would pass for one image."""
+    uses = Counter(image for image, _ in {(face.image, face.path) for face in faces if face.path})
+    return [
+        replace(face, image=face.path.as_posix()) if face.path and uses[face.image] > 1 else face
+        for face in faces
+    ]
+
+
 def _writable(
     faces: list[Annotation], form: Format, scheme: Scheme | None
 ) -> tuple[list[Annotation], list[str]]:
@@ -84,12 +93,12 @@ def _writable(
     kept: list[Annotation] = []
     left_out: dict[str, list[str]] = {}
     for face in faces:
-        if face.names and face.names != usual.names and usual_names.issuperset(face.names):
+        if face.names and usual_names.issuperset(face.names):
             face = in_scheme(face, usual) or face  # Files that name their points may list them in any order.
         if form.size != "unused" and face.path:
             with suppress(BayesLensError):
                 face = replace(face, size=image_sides(face.path))
-        if reason := _objection(face, form, len(usual)):
+        if reason := _objection(face, form, usual):
             left_out.setdefault(reason, []).append(face.image)
             continue
         own = usual if len(face.points) == len(usual) else scheme_of(face)
@@ -109,9 +118,9 @@ def _writable(
     return kept, notes
 
 
-def _objection(face: Annotation, form: Format, usual_count: int) -> str | None:
-    if form.one_file_per == "set" and len(face.points) != usual_count:
-        return f"the other faces have {usual_count} points, and {form.title} holds one scheme"
+def _objection(face: Annotation, form: Format, usual: Scheme) -> str | None:
+    if form.one_file_per == "set" and (len(face.points) != len(usual) or face.names not in ((), usual.names)):
+        return f"the other faces have another scheme, of {len(usual)} points, and {form.title} holds only one"
     if not form.holds_missing and not face.located.all():
         return f"{form.suffix} cannot hold a missing or unmarked point"
     if form.size == "needed" and not face.size:

@@ -30,7 +30,7 @@ class ForeignFiles:
     ) -> None:
         self._folder, self._note, self.options = folder, note, options
         self._own_files: dict[str, list[str]] = {}
-        self._from_sets: dict[str, list[list[Annotation]]] = {}
+        self._from_sets: dict[str, dict[str, list[Annotation]]] = {}
         orphans = []
         names: list[str] = []
         with suppress(OSError):
@@ -81,9 +81,7 @@ class ForeignFiles:
         samples = [faces[0] for image in images for faces in islice(self._candidates(image), 1)]
         # A table of boxes looks like one of two points.
         samples = [
-            face
-            for face in samples
-            if len(face.points) > 2 or ((face.path and face.path.name in self._own_files) or face.size)
+            face for face in samples if len(face.points) > 2 or face.size or face.image in self._own_files
         ]
         return usual_scheme(samples) if samples else None
 
@@ -92,20 +90,29 @@ class ForeignFiles:
         return replace(face, names=names) if not face.names and len(names) == len(face.points) else face
 
     def _candidates(self, image: str) -> Iterator[list[Annotation]]:
-        by_suffix: dict[str, list[str]] = {}
-        for name in sorted(self._own_files.get(image, ()), key=face_number):
-            by_suffix.setdefault(Path(name).suffix.lower(), []).append(name)
-        for names in by_suffix.values():
-            if faces := [face for name in names for face in self._read(name)]:
+        """The oldest source comes first, so that an export beside the images does not displace the original."""
+        from_sets = self._from_sets.get(image, {})
+        sources: dict[str, list[str]] = {}
+        for name in sorted([*self._own_files.get(image, ()), *from_sets], key=face_number):
+            shared = name in from_sets and not self._finder.owners(name)
+            sources.setdefault(name if shared else Path(name).suffix.lower(), []).append(name)
+        for names in sorted(
+            sources.values(), key=lambda names: self._written_at(names[0]) if len(sources) > 1 else 0
+        ):
+            if faces := [face for name in names for face in from_sets.get(name) or self._read(name)]:
                 yield faces
-        yield from self._from_sets.get(image, ())
+
+    def _written_at(self, name: str) -> int:
+        with suppress(OSError):
+            return (self._folder / name).stat().st_mtime_ns
+        return 0
 
     def _add_set(self, name: str) -> None:
         found = self._read(name)
         groups, absent = group_by_image([face for face in found if self._is_here(face)], self._finder)
         absent += [face.image for face in found if not self._is_here(face)]
         for image, faces in groups.items():
-            self._from_sets.setdefault(image, []).append(faces)
+            self._from_sets.setdefault(image, {})[name] = faces
         if absent:
             self._note(f"{name} has faces of images that are not in this folder: {some(absent)}.")
 

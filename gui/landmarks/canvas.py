@@ -16,6 +16,10 @@ from bayeslens.gui.landmarks.editor import Editor
 from bayeslens.gui.landmarks.overlay import Projection
 from bayeslens.gui.widgets.image_view import ImageView
 
+_WELCOME = """Open a folder of faces, or drop one here.
+
+Click the two eyes, and the other points are suggested.
+Points that other tools left beside the images show at once."""
 _GRAB_DISTANCE = 9
 _ARROWS = {
     Qt.Key.Key_Left: (-1, 0),
@@ -52,7 +56,7 @@ class Canvas(ImageView):
         self._by_keys = False
         self._framed: tuple | None = None  # The face that the view was last zoomed to, while it follows.
         self._white, self._tone = 255.0, (0.0, 0.0)
-        self.show_loupe, self.show_numbers = True, False
+        self.welcoming, self.show_loupe, self.show_numbers = True, True, False
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.FullViewportUpdate)
         self.setAccessibleName("Image with landmarks")
@@ -120,9 +124,12 @@ class Canvas(ImageView):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         editor, projection, gesture = self._editor, self.projection(), self._gesture
-        if not editor.ready:
-            return
         with QPainter(self.viewport()) as painter:
+            if self.welcoming:
+                painter.setPen(self.palette().placeholderText().color())
+                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, _WELCOME)
+            if not editor.ready:
+                return
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             overlay.draw_faces(painter, editor, projection, numbers=self.show_numbers)
             mouse = None if self._by_keys else self._mouse

@@ -1,5 +1,6 @@
 """The Landmarks tab: it opens a folder and connects the parts that mark it."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -40,9 +41,6 @@ _BADGES = {
     Status.DONE: Badge("done", "#2ee6a8", "Every point is settled"),
 }
 _LEFT_ALONE = "The file is left as it is; to mark this image afresh, set it aside in the File menu."
-_WELCOME = (
-    "Open a folder of faces, or drop one here. Points that other tools left beside the images show at once."
-)
 
 
 class LandmarksTab(Tab):
@@ -251,6 +249,7 @@ class LandmarksTab(Tab):
         self.session.open(None)
         self.pictures.reset({path: decoded})
         self.canvas.show_pixels(None if isinstance(decoded, str) else decoded)
+        self.canvas.welcoming = False
         self.prompt.setText(f"Opening {path.parent}…")
         self.canvas.viewport().repaint()
 
@@ -271,7 +270,7 @@ class LandmarksTab(Tab):
         )
 
     def _scanned(self, folder: LandmarkFolder) -> None:
-        notes = folder.notes
+        notes = [note.removeprefix(f"{folder.path}{os.sep}") for note in folder.notes]
         self.side.show_notes(notes)
         if notes and not self.banner.text():
             self.complain(
@@ -334,7 +333,7 @@ class LandmarksTab(Tab):
         editor, session, stack = self.editor, self.session, self.session.undo_stack
         total = max(len(session.faces), editor.face_index + 1)
         which = f"Face {editor.face_index + 1} of {total}. " if total > 1 else ""
-        self.prompt.setText(which + prompt(editor) if editor.ready else "" if session.folder else _WELCOME)
+        self.prompt.setText(which + prompt(editor) if editor.ready else "")
         self.helper.setText(self.learner.describe() if editor.helping else "Suggestions are off")
         special = {
             "undo": stack.canUndo(),

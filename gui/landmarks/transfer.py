@@ -38,7 +38,7 @@ def confirm(parent: QWidget, text: str, yes: str, no: str = "Cancel") -> bool:
 
 
 class ExportDialog(QDialog):
-    def __init__(self, parent: QWidget, key: str) -> None:
+    def __init__(self, parent: QWidget, key: str, pts_origin: int) -> None:
         super().__init__(parent)
         self.setWindowTitle("Export landmarks")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -46,17 +46,19 @@ class ExportDialog(QDialog):
         for name, form in FORMATS.items():
             self.formats.addItem(f"{form.title} ({form.suffix})", name)
         self.from_zero = QCheckBox("Count pixels from 0, not from 1 as iBUG does")
+        self.from_zero.setChecked(pts_origin == 0)
         self._about = plain_label(wrap=True, muted=True)
         self._about.setMinimumSize(380, 4 * self.fontMetrics().height())
         self._about.setAlignment(Qt.AlignmentFlag.AlignTop)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        buttons.addButton("Choose where…", QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+        onwards = buttons.addButton("Choose where…", QDialogButtonBox.ButtonRole.AcceptRole)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         layout = QFormLayout(self)
         layout.addRow("Format", self.formats)
         for widget in (self._about, self.from_zero, buttons):
             layout.addRow(widget)
+        onwards.setDefault(True)
         self.formats.setCurrentIndex(max(self.formats.findData(key), 0))
         self.formats.currentIndexChanged.connect(self._describe)
         self._describe()
@@ -91,7 +93,7 @@ class Transfer(QObject):
 
     def ask_export(self) -> None:
         if self._session.folder:
-            dialog = ExportDialog(self._tab, self.format)
+            dialog = ExportDialog(self._tab, self.format, self._session.folder.pts_origin)
             dialog.accepted.connect(
                 lambda: self._ask_where(dialog.formats.currentData(), int(not dialog.from_zero.isChecked()))
             )

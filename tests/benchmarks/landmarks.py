@@ -148,7 +148,7 @@ def learning():
             for seed in SPLITS:
                 train, test = faces.split(seed, count)
                 suggester = faces.fit(train) if count else template_suggester(faces.scheme)
-                rows += [corrected(faces, suggester, at) for at in test[::2]]
+                rows += [corrected(faces, suggester, at) for at in test[::3]]
             first, alone, pulled = 100 * np.mean(rows, axis=0)
             print(
                 f"{faces.title}, {count:2} faces: {first:.2f}%; the untouched points {alone:.2f}%, pulled {pulled:.2f}%"
@@ -336,8 +336,8 @@ def stepping():
             with Image.open(scratch / "0.jpg") as image:
                 image.load()
 
-        def step():
-            tab.session.step(1)
+        def step(offset=1):
+            tab.session.step(offset)
             wait_until(lambda: tab.editor.ready)
             tab.canvas.viewport().repaint()
 
@@ -347,6 +347,9 @@ def stepping():
         for _ in range(7):
             pause(0.4)
             steps.append(seconds(step))
+        pause(0.4)
+        hurried = seconds(lambda: [step(-1) for _ in range(7)]) / 7
+    print(f"with no pause at all, a step takes {1000 * hurried:.0f} ms")
     print(
         f"Pillow decodes in {1000 * decoding:.0f} ms; "
         f"a step after a look of 0.4 s takes {1000 * statistics.median(steps):.0f} ms"

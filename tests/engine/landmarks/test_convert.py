@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from numpy.testing import assert_allclose
 
@@ -69,3 +71,11 @@ def test_failures_are_one_line(convert, make_face, tmp_path, source, target, wor
     status, _, message = convert(tmp_path / source, "-o", tmp_path / target)
     assert status == 1 and words in message and message.count("\n") == 1
     assert not (tmp_path / target).exists()
+
+
+def test_images_of_one_name_in_two_folders_stay_apart(convert, photos, scheme, make_face, tmp_path):
+    write_annotations(photos, scheme, [make_face()])
+    other = shutil.copytree(photos, tmp_path / "other")
+    convert(photos, other, "-o", tmp_path / "all.xml")
+    assert [face.path for face in read_landmarks(tmp_path / "all.xml")] == [photos / "a.png", other / "a.png"]
+    assert "both named" in convert(photos, other, "-o", tmp_path / "pts", "--to", "pts")[2]

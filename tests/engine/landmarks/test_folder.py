@@ -92,6 +92,15 @@ def test_stray_malformed_and_orphaned_files_do_no_harm(photos, make_face):
     assert len(folder.notes) == 2 and "gone.pts" in folder.notes[0] and "b.pts" in folder.notes[1]
 
 
+def test_a_coarser_export_does_not_displace_the_original(photos, make_face):
+    faces = {"a.png": make_face()}
+    write_landmarks(photos / "z.json", list(faces.values()))
+    os.utime(photos / "z.json", (1e9, 1e9))
+    for key in ("dlib", "pts"):
+        write_landmarks(photos, list(faces.values()), key)
+    assert owners(photos, faces) == {"a.png": "a.png"}
+
+
 def test_a_table_of_boxes_does_not_become_the_scheme(photos, scheme):
     (photos / "boxes.csv").write_text("image,x1,y1,x2,y2\na.png,1,2,30,30")
     folder = read_folder(photos)

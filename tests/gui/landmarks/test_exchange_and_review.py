@@ -3,6 +3,7 @@ import shutil
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
 
 from bayeslens.engine import Annotation, read_folder, read_landmarks, write_landmarks
@@ -19,7 +20,7 @@ def export(answer_dialogs):
         user.tab.commands["export"].trigger()
         dialog = next(dialog for dialog in user.tab.findChildren(ExportDialog) if dialog.isVisible())
         dialog.formats.setCurrentIndex(dialog.formats.findData(key))
-        dialog.accept()
+        QTest.keyClick(dialog, Qt.Key.Key_Return)
         user.settle()
 
     return run
