@@ -2,15 +2,18 @@
 
 import os
 import re
+import time
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from bayeslens.engine.images import image_size, is_image_name
 
 # The second and later faces of a.jpg go in a.face2.pts, and so on.
 _FACE_SUFFIX = re.compile(r"\.face(\d{1,6})$")
+_COARSEST_TICK = 2.0  # Seconds, on FAT.
 
 
 def folded(name: str) -> str:
@@ -81,3 +84,18 @@ class ImageFinder:
         if len(owners) == 1:
             return self.folder / owners[0]
         return self.named(written) if written else None
+
+
+def finder_for(folder: Path) -> ImageFinder:
+    """A finder that is shared while the folder stays as it is, so that reading its files one by one stays linear."""
+    with suppress(OSError, ValueError):
+        status = folder.stat()
+        # A second change within the clock's tick would go unseen.
+        if time.time() - status.st_mtime > _COARSEST_TICK:
+            return _shared_finder(folder, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
+    return ImageFinder(folder)
+
+
+@lru_cache(maxsize=2)
+def _shared_finder(folder: Path, *stamp: int) -> ImageFinder:
+    return ImageFinder(folder)

@@ -10,7 +10,7 @@ from bayeslens.engine.landmarks.annotation import Annotation
 from bayeslens.engine.landmarks.documents import LARGE_FILE, SMALL_FILE, NotLandmarks
 from bayeslens.engine.landmarks.formats import FORMATS, SUFFIXES
 from bayeslens.engine.landmarks.formats.source import Source
-from bayeslens.engine.landmarks.locate import ImageFinder, face_number, stem
+from bayeslens.engine.landmarks.locate import ImageFinder, face_number, finder_for, stem
 from bayeslens.engine.landmarks.scheme import in_built_in_order
 
 
@@ -28,7 +28,7 @@ def read_landmarks(path: PathLike, *, pts_origin: int = 1) -> Annotations:
     Images are looked for beside the file. `pts_origin` is the number that a .pts file gives to the first
     pixel: 1 as iBUG does, or 0.
     """
-    return read_file(Path(path), ImageFinder(Path(path).parent), pts_origin)
+    return read_file(Path(path), finder_for(Path(path).parent), pts_origin)
 
 
 def read_file(path: Path, finder: ImageFinder, pts_origin: int = 1) -> Annotations:

@@ -229,8 +229,10 @@ def formats():
             start = time.perf_counter()
             files = write_landmarks(Path(scratch, key), faces, key).files
             writing = time.perf_counter() - start
-            read = partial(read_landmarks, files[0])
-            reading = seconds(read) * len(files) if not files[1:] else race({"one": read})["one"] * len(files)
+            os.utime(
+                files[0].parent, (1e9, 1e9)
+            )  # A folder that has just changed is listed anew for each file.
+            reading = sum(seconds(partial(read_landmarks, file)) for file in files)
             print(f"{key:8} {len(faces)} faces: written in {writing:.2f} s, read in {reading:.2f} s")
 
 

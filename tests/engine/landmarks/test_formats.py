@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from dataclasses import replace
 
@@ -57,6 +58,14 @@ def test_each_format_gives_the_same_points(photos, name):
     (face,) = read_landmarks(photos / name)
     assert_allclose(face.points, [[10, 20], [30, 5]], atol=1e-6)
     assert face.path == photos / "a.png"
+
+
+def test_an_image_that_arrives_later_is_found(photos):
+    (photos / "d.pts").write_text(BY_THE_BOOK["a.pts"])
+    os.utime(photos, (1e9, 1e9))
+    assert read_landmarks(photos / "d.pts")[0].path is None
+    shutil.copy(photos / "a.png", photos / "d.png")
+    assert read_landmarks(photos / "d.pts")[0].path == photos / "d.png"
 
 
 def test_pts_may_count_from_zero(photos):
