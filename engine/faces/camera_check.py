@@ -52,6 +52,12 @@ def check_camera(model: CameraModel, clean: Examples, degraded: Examples) -> tup
     excess = float(real.var(axis=0).mean() - simulated.var(axis=0).mean()) / variance
     likeness = _correlation(real.mean(axis=0), simulated.mean(axis=0))
     expected, found = _landmark_transfer(replace(clean, planes=simulated), replace(degraded, planes=real))
+    # Restoring pulls any input towards a face, so a lossy camera is also judged by what it puts out.
+    unlike = (
+        own_error > 0.04
+        and model.camera.misfit > 6
+        and _surprise(shots[1], degraded.groups, shots[0], clean.groups) > 2.2
+    )
     mirrored = _looks_mirrored(model, clean, shots[1])
 
     # Few faces or few landmarks make a correlation unsteady, so its absence counts only where it was expected.
@@ -67,7 +73,7 @@ def check_camera(model: CameraModel, clean: Examples, degraded: Examples) -> tup
             "the degraded faces vary more than the learned camera explains",
         ),
         (
-            likeness < 0.2 or (surprise > 3.5 and own_error > 0.15 and not lamp_moved),
+            likeness < 0.2 or (surprise > 3.5 and own_error > 0.1 and not lamp_moved) or unlike,
             "the learned camera's faces do not look like the degraded ones",
         ),
         (

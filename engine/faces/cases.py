@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from bayeslens.engine.faces.alignment import Alignment
+from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.faces.alignment import Alignment, eye_places
 from bayeslens.engine.faces.methods import CAVEAT
 from bayeslens.engine.faces.resampling import from_planes, to_planes, with_channels
 from bayeslens.engine.faces.restorer import Restorer
@@ -64,18 +65,22 @@ class Kit:
     """All that it takes to restore a new photo. `white` is that of the degraded training files."""
 
     restorer: Restorer
-    eye_finder: EyeFinder
+    eye_finder: EyeFinder | None = None
     white: float = 255.0
 
     def cut(self, source: Source, picture: Picture) -> Case:
         """Align the face in a source's picture, finding its eyes unless they are given."""
         size = self.restorer.input_shape[1], self.restorer.input_shape[2]
         colour, alpha = split_alpha(picture.pixels)
-        if source.eyes is None:
+        if source.eyes is None and self.eye_finder:
             eyes, score = self.eye_finder.search(colour)
             alignment = Alignment.from_eyes(eyes, size).snapped(colour.shape, _SEARCH_ERROR)
         else:
-            eyes, score = source.eyes, 1.0
+            if source.eyes is None and colour.shape[:2] != size:
+                raise BayesLensError(
+                    f"This restorer has no eye finder: give it {size[0]}×{size[1]} aligned crops."
+                )
+            eyes, score = eye_places(size) if source.eyes is None else source.eyes, 1.0
             alignment = Alignment.from_eyes(eyes, size).snapped(colour.shape)
         white = white_level(picture.pixels)
         if colour.dtype == np.uint16:  # A dark photo does not show how many bits its camera has.

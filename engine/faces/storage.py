@@ -16,6 +16,7 @@ from bayeslens.engine.faces.alignment import MAX_SIDE
 from bayeslens.engine.faces.cases import Kit
 from bayeslens.engine.faces.methods import METHODS
 from bayeslens.engine.faces.resampling import from_planes
+from bayeslens.engine.faces.restorer import Restorer
 from bayeslens.engine.files import PathLike, explaining_os_errors, write_atomically
 from bayeslens.engine.jobs import Cancelled
 from bayeslens.engine.landmarks.eyes import EyeFinder
@@ -26,7 +27,9 @@ _FORMAT, _VERSION, _HEADER = "bayeslens-restorer", 1, "restorer.json"
 _MAX_HEADER_BYTES = 2**20
 
 
-def save_restorer(path: PathLike, kit: Kit) -> None:
+def save_restorer(path: PathLike, restorer: Restorer | Kit) -> None:
+    """Write a restorer, alone or in a kit with its eye finder."""
+    kit = restorer if isinstance(restorer, Kit) else Kit(restorer)
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         header = {"format": _FORMAT, "version": _VERSION, "kit": _packed(kit, "kit", archive)}
@@ -35,6 +38,7 @@ def save_restorer(path: PathLike, kit: Kit) -> None:
 
 
 def load_restorer(path: PathLike) -> Kit:
+    """Read what `save_restorer` wrote. The restorer itself is `.restorer`."""
     with explaining_os_errors("read", path), Path(path).open("rb") as stream:
         size = stream.seek(0, io.SEEK_END)
         if size > MAX_BYTES:

@@ -169,7 +169,8 @@ class Board(PaneGrid):
         for name, pane in self.panes.items():
             result = entry.results.get(name) if entry else None
             waiting = bool(entry and not entry.problem and not result)
-            coming = waiting and (session.fitting or name in (*session.restorers, "input", "original"))
+            due = self._gallery.working and name in (*session.restorers, "input", "original")
+            coming = waiting and (session.fitting or due)
             if not coming or name == "camera":
                 show_pixels(pane.view, result.pixels if result else None)
             scored = result and result.psnr is not None

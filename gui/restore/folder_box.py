@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from bayeslens.engine.errors import BayesLensError
@@ -26,13 +27,17 @@ class FolderBox(QWidget):
         self.choose = small_button("Choose…", "Pick a folder of face photos")
         self.mark = small_button("Mark", "Go to the Landmarks tab, at the first face that needs marking")
         self.people = small_button("People…", "See which faces are taken for one person, and correct that")
+        self.adopt = small_button("Use the Landmarks tab's folder", "")
+        self.adopt.clicked.connect(lambda: session.change(**{role: tab.workspace.landmark_folder}))
         self.choose.clicked.connect(self._choose)
         self.mark.clicked.connect(self._mark)
         self.people.clicked.connect(self._show_people)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(
-            column(heading(title), self.name, self.status, row(self.choose, self.mark, self.people))
+            column(
+                heading(title), self.name, self.status, row(self.choose, self.mark, self.people), self.adopt
+            )
         )
         session.setup_changed.connect(
             lambda: self._show(self._shown[1] if self._shown[0] == self.folder else None)
@@ -44,28 +49,25 @@ class FolderBox(QWidget):
     def folder(self) -> Path | None:
         return getattr(self._session.setup, self._role)
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self._offer_landmark_folder()
+
+    def _offer_landmark_folder(self) -> None:
+        marked = self._tab.workspace.landmark_folder
+        self.adopt.setVisible(marked is not None and marked not in self._session.setup.folders.values())
+        self.adopt.setToolTip(plain_tip(str(marked or "")))
+
     def _show(self, faces: FaceSet | None, *, final: bool = False) -> None:
         folder = self.folder
         self._shown = folder, faces
-        self.name.setText(
-            folder.name or str(folder)
-            if folder
-            else "Drawn by the program"
-            if self._role == EXPERIMENT
-            else "None yet"
-        )
+        nothing = "Drawn by the program" if self._role == EXPERIMENT else "None yet"
+        self.name.setText((folder.name or str(folder)) if folder else nothing)
         self.name.setToolTip(plain_tip(str(folder or "")))
-        status = (
-            faces.summary()
-            if faces
-            else ""
-            if not folder
-            else "No marked face to use yet."
-            if final
-            else "Reading…"
-        )
+        unloaded = "No marked face to use yet." if final else "Reading…"
+        status = faces.summary() if faces else unloaded if folder else ""
         self.status.setText(f"{status} {london.CREDIT}" if folder == london.london_folder() else status)
         self.status.setVisible(bool(status))
+        self._offer_landmark_folder()
         self.mark.setEnabled(folder is not None)
         self.people.setEnabled(bool(folder and faces))
 

@@ -98,14 +98,12 @@ class Gallery(QObject):
             self.resume()
 
     def resume(self) -> None:
-        self.updated.emit()
-        if self.working or not self.current:
-            return
-        for entries in ([self.current], self.page, self.scored):
-            if step := self._next_step(entries):
+        if self.current and not self.working:
+            steps = (self._next_step(entries) for entries in ([self.current], self.page, self.scored))
+            if step := next(filter(None, steps), None):
                 self.working = True
                 step()
-                return
+        self.updated.emit()
 
     def _list_entries(self) -> None:
         self._runner.cancel()
@@ -189,5 +187,6 @@ class Gallery(QObject):
 
     def _on_busy(self, busy: bool) -> None:
         """After a cancel or a fault no result comes, and the next `resume` must be free to start."""
-        if not busy:
+        if self.working and not busy:
             self.working = False
+            self.updated.emit()

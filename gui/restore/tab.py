@@ -108,10 +108,9 @@ class RestoreTab(Tab):
         super().shutdown()
 
     def showEvent(self, event: QShowEvent) -> None:
-        if self._edited:
-            self._edited = False
-            self._landmarks_changed(None)
-        self._refresh()
+        if self._edited and not self.session.loaded:
+            self.session.refit()
+        self._edited = False
 
     def save_state(self, settings: QSettings) -> None:
         setup = self.session.setup
@@ -196,14 +195,6 @@ class RestoreTab(Tab):
         self.find_eyes = add("Find the &eyes again", lambda: self.gallery.set_eyes(None), "E")
         add("Forget the first &click", self.board.photo.forget_click, "Esc")
         self.add_separator("Restore")
-        self.use_marked = [
-            add(f"Use the Landmarks folder {words}", partial(self._use_landmark_folder, mode, role))
-            for mode, role, words in (
-                (EXPERIMENT, EXPERIMENT, "for an e&xperiment"),
-                (REAL, CLEAN, "as the c&lean faces"),
-                (REAL, DEGRADED, "as the &degraded faces"),
-            )
-        ]
         add(
             "&Refit",
             self.session.refit,
@@ -254,8 +245,6 @@ class RestoreTab(Tab):
         for name, action in self.export_actions.items():
             action.setEnabled(bool(possible[name]) and not self.exports.runner.busy)
         self.find_eyes.setEnabled(bool(entry and isinstance(entry.face, Source)))
-        for action in self.use_marked:
-            action.setEnabled(self.workspace.landmark_folder is not None)
 
     def _hint(self) -> str:
         """What stands in place of the panes, if anything does."""
@@ -284,16 +273,14 @@ class RestoreTab(Tab):
         if paths := dialogs.choose_files(self, "Load a restorer", f"BayesLens restorers (*{SUFFIX})"):
             self.session.load(paths[0])
 
-    def _use_landmark_folder(self, mode: str, role: str) -> None:
-        self.session.change(mode=mode, **{role: self.workspace.landmark_folder})
-
-    def _landmarks_changed(self, folder: Path | None) -> None:
+    def _landmarks_changed(self, folder: Path) -> None:
         """Refit, though not behind the Landmarks tab, where every click would start it again."""
         used = [path.resolve() for path in self.session.setup.folders.values() if path]
-        if not self.session.loaded and (folder is None or folder.resolve() in used):
-            self._edited = not self.isVisible()
-            if not self._edited:
+        if folder.resolve() in used and not self.session.loaded:
+            if self.isVisible():
                 self.session.refit()
+            else:
+                self._edited = True
 
 
 def _thumbnail(face: Case | Source) -> np.ndarray:

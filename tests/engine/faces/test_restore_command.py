@@ -5,7 +5,7 @@ import pytest
 from face_folders import write_faces
 from PIL import ImageCms
 
-from bayeslens.engine import psnr, read_image, write_image
+from bayeslens.engine import fit_restorer, psnr, read_image, save_restorer, write_image
 from bayeslens.engine.cli.main import main
 from bayeslens.engine.images import read_picture
 
@@ -101,3 +101,16 @@ def test_a_mistake_gets_one_line(folders, capsys, words, message):
     assert restore(*words.split()) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
+
+
+def test_a_restorer_saved_from_python_takes_aligned_crops_in_its_own_units(faces, tmp_path, capsys):
+    unit = faces.images / 255
+    restorer = fit_restorer(unit[:20], faces.points[:20], unit[20:40], faces.points[20:40], method="pca")
+    save_restorer(tmp_path / "own.restorer", restorer)
+    write_image(tmp_path / "crop.png", faces.images[50])
+    write_image(tmp_path / "photo.png", np.zeros((99, 99), np.uint8))
+    assert restore(tmp_path, "--load", tmp_path / "own.restorer", "-o", tmp_path / "out") == 1
+    assert "photo.png: This restorer has no eye finder" in capsys.readouterr().err
+    np.testing.assert_allclose(
+        read_image(tmp_path / "out" / "crop.png"), 255 * restorer.restore(unit[50]), atol=0.6
+    )

@@ -184,3 +184,15 @@ def test_blending_the_blocks_of_a_face_gives_it_back(rng, size, stride):
     face = rng.random((1, 3, *size), np.float32)
     blocks = Blocks.covering(0, size, stride)
     np.testing.assert_allclose(blocks.blend(blocks.cut(face), size), face[0], atol=1e-5)
+
+
+@pytest.mark.parametrize("degradation", ["low-resolution=3", "jpeg=10"])
+def test_faces_that_were_aligned_after_the_shot_still_come_out_better(trial, rng, degradation):
+    def shoot(images):
+        shifts = rng.uniform(0, 3, (len(images), 2))
+        photos = np.stack([ndimage.shift(x, by, mode="nearest") for x, by in zip(images, shifts, strict=True)])
+        shots = degrade(photos, degradation)
+        return np.stack([ndimage.shift(y, -by, mode="nearest") for y, by in zip(shots, shifts, strict=True)])
+
+    trainer, inputs, originals = trial(shoot)
+    assert decibels(trainer.fit().restore(inputs), originals) > decibels(inputs, originals)

@@ -82,6 +82,9 @@ def test_marking_what_is_missing_in_the_landmarks_tab_refits(open_tab, qtbot, se
     window.open_in("Restore")
     settle(tab)
     assert box.status.text() == "29 faces of 8 people." and len(tab.session.study.clean) == 29
+    tab.setup.mode.setCurrentIndex(0)
+    qtbot.mouseClick(tab.setup.folders["experiment"].adopt, LEFT)
+    assert tab.session.setup.folders == {"experiment": clean}
 
 
 def test_a_person_in_both_folders_is_named_and_can_be_corrected(open_tab, qtbot, settle, folders, tmp_path):
