@@ -68,6 +68,8 @@ class LandmarkFolder:
         )
         if self.store.strays():
             self._note(f"This folder could not be written to, so work on it is kept in {self.store.spare}.")
+        if overtaken := self.store.overtaken():
+            self._note(f"The folder has newer points for {some(overtaken)} than yours in {self.store.spare}.")
 
     @property
     def notes(self) -> list[str]:

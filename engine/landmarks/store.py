@@ -134,6 +134,10 @@ class Store:
 
     def write(self, relative: str, content: str | bytes) -> str | None:
         """Save a file. Returns a warning if it had to go to the spare place."""
+        with suppress(OSError):
+            # Someone who may write to the folder has saved since this copy was made, so no edit has built on it.
+            if (copy := self.spare / relative).exists() and self.find(relative) != copy:
+                self.set_aside(copy)
         try:
             _write(self.home, relative, content)
         except BayesLensError as error:
@@ -151,6 +155,12 @@ class Store:
         found = [*self.spare.glob("faces/*.json"), self.spare / SCHEME_FILE, self.spare / OPTIONS_FILE]
         names = (path.relative_to(self.spare).as_posix() for path in found)
         return [name for name in names if self.find(name) == self.spare / name]
+
+    def overtaken(self) -> list[str]:
+        """The images whose record in the spare place is older than the folder's own."""
+        return [
+            path.stem for path in self.spare.glob("faces/*.json") if self.find(f"faces/{path.name}") != path
+        ]
 
     def bring_home(self) -> None:
         """Move the strays to the folder, now that it takes files again."""

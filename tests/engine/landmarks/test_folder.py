@@ -231,6 +231,16 @@ def test_work_on_an_unwritable_folder_is_kept_and_later_brought_home(photos, mak
     assert owners(photos, faces) == {"a.png": "a.png", "b.png": "new"}
 
 
+def test_work_kept_elsewhere_is_not_dropped_when_the_folders_owner_overtakes_it(photos, marked, make_face):
+    copy = LandmarkFolder(photos).store.spare / "faces" / "a.png.json"
+    copy.parent.mkdir(parents=True)
+    copy.write_text("mine")
+    os.utime(copy, (1e9, 1e9))
+    assert "newer points for a.png" in read_folder(photos).notes[0]
+    LandmarkFolder(photos).save("a.png", [make_face()])
+    assert [path.read_text() for path in (photos / "bayeslens-landmarks" / "set aside").iterdir()] == ["mine"]
+
+
 def test_two_windows_merge_their_edits_to_one_face(photos, marked):
     first, second, base = LandmarkFolder(photos), LandmarkFolder(photos), marked["a.png"]
     first.save("a.png", [base.with_points(0, (1, 1))], [base])
