@@ -29,77 +29,99 @@ class Verdict:
 
 def check_camera(model: CameraModel, clean: Examples, degraded: Examples) -> tuple[CameraModel, Verdict]:
     """The verdict, and the model with any difference of light between the two sets dealt with."""
-    clean, degraded = _sample(clean), _sample(degraded)
-    shots = (
-        model.camera.shoot(clean.planes, np.random.default_rng(0)),
-        model.camera.sensor.read(degraded.planes),
-    )
-    simulated, real = (model.from_cells(cells, quick=True).clip(0, 255) for cells in shots)
-    variance = float(clean.planes.var(axis=0).mean()) + 1e-6
+    evidence = _Evidence(model, _sample(clean), _sample(degraded))
+    figures = evidence.likeness, evidence.expected_transfer, evidence.found_transfer
+    if failure := evidence.failure():
+        return model, Verdict(False, f"The camera failed its check: {failure}.", *figures)
+    faults = "; ".join(model.camera.faults())
+    reason = f"The camera passed its check, with {faults}." if faults else "The camera shows no fault."
+    model, remark = evidence.adjusted()
+    return model, Verdict(True, f"{reason} {remark}".strip(), *figures)
 
-    def share(errors: np.ndarray) -> float:
-        return float(np.mean(errors**2)) / variance
 
-    bias = real.mean(axis=0) - simulated.mean(axis=0)
-    surprise = _surprise(real, degraded.groups, simulated, clean.groups)
-    lopsided = _surprise(
-        real - real[..., ::-1], degraded.groups, simulated - simulated[..., ::-1], clean.groups
-    )
-    means_differ = share(bias) > 0.2 and surprise > 2.2
-    # A slope of brightness may be the camera's or a lamp's, but only a lamp also moves the shadows.
-    lamp_moved = abs(model.camera.shade_across) > 0.2 and lopsided > 3
-    own_error = share(simulated - clean.planes)
-    excess = float(real.var(axis=0).mean() - simulated.var(axis=0).mean()) / variance
-    likeness = _correlation(real.mean(axis=0), simulated.mean(axis=0))
-    expected, found = _landmark_transfer(replace(clean, planes=simulated), replace(degraded, planes=real))
-    # Restoring pulls any input towards a face, so a lossy camera is also judged by what it puts out.
-    unlike = (
-        own_error > 0.04
-        and model.camera.misfit > 6
-        and _surprise(shots[1], degraded.groups, shots[0], clean.groups) > 2.2
-    )
-    mirrored = _looks_mirrored(model, clean, shots[1])
+class _Evidence:
+    """Restored real faces against restored simulated ones."""
 
-    # Few faces or few landmarks make a correlation unsteady, so its absence counts only where it was expected.
-    doubt = 0.6 / np.sqrt(degraded.people)
-    failures = [
-        (
-            own_error > 0.7,
-            "a camera that explains the degraded faces would leave too little of a face to restore",
-        ),
-        (mirrored, "the degraded faces look mirrored, or lit from the other side"),
-        (
-            excess > (0.3 if means_differ else 1.3),
-            "the degraded faces vary more than the learned camera explains",
-        ),
-        (
-            likeness < 0.2 or (surprise > 3.5 and own_error > 0.1 and not lamp_moved) or unlike,
-            "the learned camera's faces do not look like the degraded ones",
-        ),
-        (
-            (expected > 0.35 and found < 0.35 * expected - doubt)
-            or (means_differ and found < (0.75 if likeness < 0.75 else 0.5) * max(expected, 0.3)),
-            "landmarks learned on the camera's faces are not found again in the degraded ones",
-        ),
-    ]
-    if failure := next((words for failed, words in failures if failed), None):
-        return model, Verdict(False, f"The camera failed its check: {failure}.", likeness, expected, found)
-
-    faults = model.camera.faults()
-    reason = (
-        f"The camera passed its check, with {'; '.join(faults)}." if faults else "The camera shows no fault."
-    )
-    light = model.camera.shading(model.shape[1:])
-    # Slight shading costs little if it is wrongly kept.
-    slight = own_error + share(clean.planes * (light - 1)) + share(bias) < 0.5
-    if model.camera.shades and (lamp_moved or slight):
-        model, reason = replace(model, light=light), f"{reason} The degraded faces' own light is kept."
-    elif means_differ:
-        model = replace(model, correction=-bias * (1 - np.sqrt(0.05 / share(bias))).astype(np.float32))
-        reason += (
-            " The sets differ in more than that, so the results are moved towards the clean faces' look."
+    def __init__(self, model: CameraModel, clean: Examples, degraded: Examples) -> None:
+        self.model, self.clean, self.degraded = model, clean, degraded
+        self.simulated_cells = model.camera.shoot(clean.planes, np.random.default_rng(0))
+        self.real_cells = model.camera.sensor.read(degraded.planes)
+        simulated, real = (
+            model.from_cells(cells, quick=True).clip(0, 255)
+            for cells in (self.simulated_cells, self.real_cells)
         )
-    return model, Verdict(True, reason, likeness, expected, found)
+        self.variance = float(clean.planes.var(axis=0).mean()) + 1e-6
+        self.own_error = self.share(simulated - clean.planes)
+        self.excess = float(real.var(axis=0).mean() - simulated.var(axis=0).mean()) / self.variance
+
+        means = real.mean(axis=0), simulated.mean(axis=0)
+        self.bias = means[0] - means[1]
+        self.likeness = _correlation(*means)
+        self.features_coincide = (
+            _correlation(*(gaussian_blur(m, 0.7) - gaussian_blur(m, 3) for m in means)) > 0.7
+        )
+        self.mean_surprise = self.surprise(real, simulated)
+        self.means_differ = self.share(self.bias) > 0.2 and self.mean_surprise > 2.2
+        # A slope of brightness may be the camera's or a lamp's, but only a lamp also moves the shadows.
+        lopsided = self.surprise(real - real[..., ::-1], simulated - simulated[..., ::-1])
+        self.lamp_moved = abs(model.camera.shade_across) > 0.2 and lopsided > 3
+        self.expected_transfer, self.found_transfer = _landmark_transfer(
+            replace(clean, planes=simulated), replace(degraded, planes=real)
+        )
+
+    def share(self, errors: np.ndarray) -> float:
+        return float(np.mean(errors**2)) / self.variance
+
+    def surprise(self, real: np.ndarray, simulated: np.ndarray) -> float:
+        """The squared difference of the mean faces, over what the choice of people explains: about 1 by chance."""
+        chance = np.zeros(real.shape[1:])
+        for planes, groups in ((real, self.degraded.groups), (simulated, self.clean.groups)):
+            people = np.stack([planes[groups == group].mean(axis=0) for group in np.unique(groups)])
+            chance += people.var(axis=0, ddof=1) / len(people)
+        difference = real.mean(axis=0) - simulated.mean(axis=0)
+        return float(np.mean(difference**2 / (chance + 0.2 * chance.mean() + 1e-6)))
+
+    def failure(self) -> str | None:
+        if self.own_error > 0.7:
+            return "a camera that explains the degraded faces would leave too little of a face to restore"
+        if _looks_mirrored(self.model, self.clean, self.real_cells):
+            return "the degraded faces look mirrored, or lit from the other side"
+        if self.excess > (0.3 if self.means_differ else 1.3):
+            return "the degraded faces vary more than the learned camera explains"
+        if self._faces_are_unlike():
+            return "the learned camera's faces do not look like the degraded ones"
+        if self._landmarks_are_lost():
+            return "landmarks learned on the camera's faces are not found again in the degraded ones"
+        return None
+
+    def adjusted(self) -> tuple[CameraModel, str]:
+        """Undo a difference between the sets only where leaving it could cost more than ridge would."""
+        model, bias = self.model, self.share(self.bias)
+        light = model.camera.shading(model.shape[1:])
+        slight = self.own_error + self.share(self.clean.planes * (light - 1)) + bias < 0.5
+        if model.camera.shades and (self.lamp_moved or slight):
+            return replace(model, light=light), "The degraded faces' own light is kept."
+        if self.means_differ and not (self.own_error + bias < 0.5 and self.features_coincide):
+            corrected = replace(model, correction=self.bias * np.float32(np.sqrt(0.05 / bias) - 1))
+            return (
+                corrected,
+                "The sets differ in more than that, so results are moved towards the clean faces.",
+            )
+        return model, ""
+
+    def _faces_are_unlike(self) -> bool:
+        if self.likeness < 0.2 or (self.mean_surprise > 3.5 and self.own_error > 0.1 and not self.lamp_moved):
+            return True
+        # Restoring pulls any input towards a face, so a lossy camera is also judged by what it puts out.
+        poor_fit = self.own_error > 0.04 and self.model.camera.misfit > 6
+        return poor_fit and self.surprise(self.real_cells, self.simulated_cells) > 2.2
+
+    def _landmarks_are_lost(self) -> bool:
+        expected, found = self.expected_transfer, self.found_transfer
+        # Few faces or few landmarks make a correlation unsteady, so its absence counts only where it was expected.
+        if expected > 0.35 and found < 0.35 * expected - 0.6 / np.sqrt(self.degraded.people):
+            return True
+        return self.means_differ and found < (0.75 if self.likeness < 0.75 else 0.5) * max(expected, 0.3)
 
 
 def _sample(examples: Examples) -> Examples:
@@ -112,19 +134,6 @@ def _sample(examples: Examples) -> Examples:
     chosen = np.r_[firsts, chosen[~np.isin(chosen, firsts)]][:count]
     groups = np.unique(examples.groups[chosen], return_inverse=True)[1]
     return Examples(examples.planes[chosen], examples.points[chosen], groups, examples.white)
-
-
-def _surprise(
-    first: np.ndarray, first_groups: np.ndarray, second: np.ndarray, second_groups: np.ndarray
-) -> float:
-    """The squared difference of two mean faces, over what the choice of people explains: about 1 by chance."""
-    chance = np.zeros(first.shape[1:])
-    for planes, groups in ((first, first_groups), (second, second_groups)):
-        people = np.stack([planes[groups == group].mean(axis=0) for group in np.unique(groups)])
-        chance += people.var(axis=0, ddof=1) / len(people)
-    return float(
-        np.mean((first.mean(axis=0) - second.mean(axis=0)) ** 2 / (chance + 0.2 * chance.mean() + 1e-6))
-    )
 
 
 def _correlation(first: np.ndarray, second: np.ndarray) -> float:

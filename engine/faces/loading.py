@@ -130,16 +130,16 @@ def _stacked(crops: list[_Crop], colour: bool) -> np.ndarray:
     whites = {
         kind: max(crop.white for crop in crops if crop.kind == kind) for kind in {crop.kind for crop in crops}
     }
-    coloured = [
-        crop.pixels.ndim == 3
-        and np.abs(np.diff(crop.pixels[::4, ::4])).mean() > _FAINTEST_COLOUR * crop.white
-        for crop in crops
-    ]
-    colour = colour and 2 * int(np.sum(coloured)) > len(crops)
+    colour = colour and 2 * sum(map(_has_colour, crops)) > len(crops)
     stack = np.empty((len(crops), *crops[0].alignment.size, *((3,) if colour else ())), np.float32)
     for face, crop in zip(stack, crops, strict=True):
         face[:] = (np.atleast_3d(crop.pixels) if colour else to_grey(crop.pixels)) * (255 / whites[crop.kind])
     return stack
+
+
+def _has_colour(crop: _Crop) -> bool:
+    spread = float(np.abs(np.diff(crop.pixels[::4, ::4])).mean())
+    return crop.pixels.ndim == 3 and spread > _FAINTEST_COLOUR * crop.white
 
 
 def _names_and_people(faces: list[Annotation]) -> tuple[list[str], list[str]]:

@@ -80,7 +80,7 @@ class RestoreTab(Tab):
     def open_paths(self, paths: Sequence[Path]) -> None:
         """A saved restorer loads. Folders fill the places that wait for one; the rest are new images."""
         session, rest = self.session, [path for path in paths if path.suffix.lower() != SUFFIX]
-        if saved := [path for path in paths if path not in rest]:
+        if saved := [path for path in paths if path.suffix.lower() == SUFFIX]:
             session.load(saved[0])
         elif not session.loaded:
             folders = [path for path in rest if path.is_dir()]

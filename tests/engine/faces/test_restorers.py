@@ -190,7 +190,9 @@ def test_blending_the_blocks_of_a_face_gives_it_back(rng, size, stride):
 def test_faces_that_were_aligned_after_the_shot_still_come_out_better(trial, rng, degradation):
     def shoot(images):
         shifts = rng.uniform(0, 3, (len(images), 2))
-        photos = np.stack([ndimage.shift(x, by, mode="nearest") for x, by in zip(images, shifts, strict=True)])
+        photos = np.stack(
+            [ndimage.shift(x, by, mode="nearest") for x, by in zip(images, shifts, strict=True)]
+        )
         shots = degrade(photos, degradation)
         return np.stack([ndimage.shift(y, -by, mode="nearest") for y, by in zip(shots, shifts, strict=True)])
 
