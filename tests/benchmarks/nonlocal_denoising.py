@@ -145,7 +145,6 @@ def speed():
         times["BayesLens fast"] / times["bm3dcpu, step 4"],
         at_most=0.5,
     )
-    verdict("two threads against one", alone["default"] / times["BayesLens default"], at_least=1.7)
     draw_plot(times, means)
 
 
@@ -163,8 +162,9 @@ def draw_plot(times, means):
         point, is_ours = (1000 * time, means[name]), name.startswith("BayesLens")
         colour = "tab:blue" if is_ours else "0.3"
         axes.plot(*point, "o", color=colour)
-        offset, alignment = ((0, 8), "center") if is_ours else ((7, -9), "left")
-        axes.annotate(name, point, offset, textcoords="offset points", ha=alignment, color=colour)
+        offset, alignment = ((4, 8), "right") if is_ours else ((7, -9), "left")
+        label = name.removeprefix("BayesLens ") if name.endswith(("default", "best")) else name
+        axes.annotate(label, point, offset, textcoords="offset points", ha=alignment, color=colour)
     axes.set(
         xscale="log", xlabel="Milliseconds for 512×512 pixels on two cores", ylabel="PSNR in dB (Set12, σ 25)"
     )
@@ -232,12 +232,22 @@ def large_photo(height, width):
 def large():
     small, big = large_photo(1155, 1732), large_photo(4000, 6000)
     two = race({"": partial(denoise, small)}, repeats=3)[""]
-    with use_threads(1):
-        one = seconds(partial(denoise, small))
     time = seconds(partial(denoise, big))
     print(f"       2 megapixels {two:.2f} s, 24 megapixels {time:.1f} s")
     verdict("time per pixel, 24 against 2 megapixels", time / big.size / (two / small.size), at_most=1.2)
-    verdict("two threads against one", one / two, at_least=1.7)
+
+
+def threads():
+    def on_threads(count, *arguments):
+        with use_threads(count):
+            denoise(*arguments)
+
+    for name, repeats, arguments in (
+        ("512×512 grey", 25, (with_noise(images("set12")[9], 25, 0), 25)),
+        ("2 megapixels in colour, blind", 3, (large_photo(1155, 1732),)),
+    ):
+        times = race({count: partial(on_threads, count, *arguments) for count in (1, 2)}, repeats)
+        verdict(f"{name}, two threads against one", times[1] / times[2], at_least=1.7)
 
 
 def memory():
@@ -250,4 +260,4 @@ def memory():
 
 
 if __name__ == "__main__":
-    run_sections(quality, speed, colour_speed, blind, photos, large, memory)
+    run_sections(quality, speed, colour_speed, blind, photos, large, threads, memory)
