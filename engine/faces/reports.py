@@ -18,7 +18,7 @@ from bayeslens.engine.jobs import parallel_map, silent, stage
 
 SHEET_FACES = 12
 _BATCH = 32
-_GAP, _LINE, _LABEL_WIDTH = 4, 16, 84
+_GAP, _LINE, _LABEL_WIDTH = 4, 26, 144
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ def contact_sheet(comparisons: Sequence[Comparison], *, synthetic: bool = False)
     """H×W×3 bytes: a column for each face and a row for each method, with the PSNR under each picture."""
     names = [name for name in TITLES if any(name in comparison.results for comparison in comparisons)]
     height, width = _cell(comparisons)
-    font, footer = ImageFont.load_default(12), f"{'Synthetic faces. ' if synthetic else ''}{CAVEAT}"
+    font, footer = ImageFont.load_default(21), _footer(comparisons, synthetic)
     sheet_width = max(
         _LABEL_WIDTH + len(comparisons) * (width + _GAP), round(font.getlength(footer)) + 2 * _GAP
     )
@@ -86,10 +86,15 @@ def contact_sheet(comparisons: Sequence[Comparison], *, synthetic: bool = False)
             left = _LABEL_WIDTH + column * (width + _GAP)
             if result := comparison.results.get(name):
                 sheet.paste(Image.fromarray(quantise(result.pixels, np.uint8)), (left, top))
-                if result.psnr is not None and width > 40:
-                    draw.text((left + width / 2, top + height), f"{result.psnr:.1f} dB", "black", font, "ma")
+                if result.psnr is not None and width > 44:
+                    draw.text((left + width / 2, top + height), f"{result.psnr:.1f}", "black", font, "ma")
     draw.text((_GAP, sheet.height - _GAP), footer, "#555555", font, "ld")
     return np.asarray(sheet)
+
+
+def _footer(comparisons: Sequence[Comparison], synthetic: bool) -> str:
+    scored = any("original" in comparison.results for comparison in comparisons)
+    return "Synthetic faces. " * synthetic + "Numbers are PSNR in dB. " * scored + CAVEAT
 
 
 def sheet_column(comparisons: Sequence[Comparison], x: float) -> int:

@@ -132,8 +132,12 @@ class ScoreTable(QWidget):
             psnr.setText(f"{means[name][0]:.1f}" if name in means else "…")
             ssim.setText(f"{means[name][1]:.2f}" if name in means else "…")
         gain = means["minimax"][0] - means["mean"][0] if {"minimax", "mean"} <= means.keys() else None
-        side = "below" if gain and gain < -0.05 else "above"
-        self.moral.setText("" if gain is None else f"Minimax is {abs(gain):.1f} dB {side} the mean face.")
+        if gain is None or abs(gain) < 0.05:
+            self.moral.setText("" if gain is None else "Minimax is no better than the mean face.")
+        else:
+            self.moral.setText(
+                f"Minimax is {abs(gain):.1f} dB {'above' if gain > 0 else 'below'} the mean face."
+            )
 
 
 class Board(PaneGrid):

@@ -114,7 +114,7 @@ def test_exporting_the_sheet_the_scores_and_the_faces(open_tab, qtbot, settle, a
     settle(tab)
     assert "Wrote 0 of 8" in tab.banner.text() and "left alone" in tab.banner.text()
 
-    third = tab.sheet.mapFromScene(tab.sheet.box.mapViewToScene(QPointF(84 + 2.5 * 50, 30)))
+    third = tab.sheet.mapFromScene(tab.sheet.box.mapViewToScene(QPointF(144 + 2.5 * 50, 30)))
     qtbot.mouseClick(tab.sheet.viewport(), LEFT, pos=third)
     assert tab.filmstrip.row() == 2 and tab.board.isVisible()
 
