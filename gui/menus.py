@@ -32,6 +32,8 @@ class Menus(QObject):
         self._tab: Tab | None = None
         self._menus: dict[str, QMenu] = {}
         self._recent = QMenu("Open &recent", window)
+        if recent := self._recent_names():
+            dialogs.start_near(Path(recent[0]))
         self._recent.aboutToShow.connect(self._list_recent)
         self._opening = [
             self._action("&Open files…", self._open_files, "Ctrl+O"),
@@ -81,6 +83,7 @@ class Menus(QObject):
 
     def remember(self, paths: Sequence[Path]) -> None:
         newest = str(paths[0] if len(paths) == 1 else paths[0].parent)
+        dialogs.start_near(Path(newest))
         self._settings.setValue(
             "recent", list(dict.fromkeys([newest, *self._recent_names()]))[:_RECENT_COUNT]
         )
