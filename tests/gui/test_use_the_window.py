@@ -38,7 +38,7 @@ def test_a_recent_folder_opens_again_and_saving_starts_there(open_window, settle
         dialog.accept()
 
     QTimer.singleShot(0, type_a_name_without_suffix)
-    assert dialogs.choose_save_path(window, "Save", "a.png", {".png": "PNG"}) == folder / "mine.png"
+    assert dialogs.choose_save_path(window, "Save", "result.png", {".png": "PNG"}) == folder / "mine.png"
 
 
 def test_every_tab_fits_a_small_screen_and_no_key_does_two_things(open_window, qtbot):
