@@ -132,7 +132,9 @@ def _centre(guide: Pointer, patches: Pointer, size: int, length: int, mean: Poin
 
 
 @kernel
-def _gram_to_filter(matrix: Pointer, size: int, ridge: float, removal: float, spare: Pointer) -> None:
+def _gram_to_filter(
+    matrix: Pointer, size: int, ridge: np.float32, removal: np.float32, spare: Pointer
+) -> None:
     """Turn the lower blocks of PPᵀ into I − removal (A − 11ᵀ / size), which leaves the group's mean as it is."""
     trace = np.float32(0)
     for i in range(size):

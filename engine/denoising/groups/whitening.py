@@ -53,10 +53,9 @@ def local_variance(noise: NoiseModel, pixels: np.ndarray) -> np.ndarray | float:
         return 1.0
     height, width = pixels.shape[0] // _CELL, pixels.shape[1] // _CELL
     cells = np.atleast_3d(pixels)[: height * _CELL, : width * _CELL]
-    rows = sum(cells[offset::_CELL] / _CELL**2 for offset in range(_CELL))
-    means = sum(rows[:, offset::_CELL] for offset in range(_CELL))
-    variance = np.mean(noise.gain(means) ** 2, axis=2, dtype=np.float32)
-    variance = np.pad(variance, (0, 2), "edge")
+    rows = cells.reshape(height, _CELL, width, _CELL, -1).mean(axis=1, dtype=float)
+    means = np.mean([rows[:, :, offset] for offset in range(_CELL)], axis=0)
+    variance: np.ndarray = np.pad(np.mean(noise.gain(means) ** 2, axis=2), (0, 2), "edge")
     variance = (variance[:-1, :-1] + variance[1:, :-1] + variance[:-1, 1:] + variance[1:, 1:]) / 4
     return np.maximum(variance, 1e-4).repeat(_CELL, 0).repeat(_CELL, 1)[: pixels.shape[0], : pixels.shape[1]]
 

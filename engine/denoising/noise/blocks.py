@@ -20,7 +20,8 @@ SIDE = 12
 RADIUS = np.hypot.outer(dct_frequencies(SIDE), dct_frequencies(SIDE)).ravel()
 HALVES = (np.indices((SIDE, SIDE)).sum(axis=0).ravel() % 2 == [[0], [1]]) & (RADIUS > 0)
 
-_SIDES = np.arange(SIDE) * [[1], [1], [SIDE], [SIDE]] + [[0], [SIDE * (SIDE - 1)], [0], [SIDE - 1]]
+_PIXELS = np.arange(SIDE * SIDE).reshape(SIDE, SIDE)
+_SIDES = np.vstack([_PIXELS[[0, -1]], _PIXELS.T[[0, -1]]])
 _MOST_BLOCKS, _LEAST_STEP = 3000, 4
 _MOST_CLIPPED = SIDE * SIDE // 3
 _FEWEST_BLOCKS = 12
@@ -45,8 +46,10 @@ def sample_blocks(colour: np.ndarray) -> Blocks | None:
     """Blocks from all over an image, without those that are blank or clipped. None if too few are left."""
     windows = sliding_window_view(colour, (SIDE, SIDE), (0, 1))
     area = windows.shape[0] * windows.shape[1]
-    step = max(_LEAST_STEP, math.ceil(math.sqrt(area / _MOST_BLOCKS)))
+    # An odd step does not lock on to JPEG's grid.
+    step = max(_LEAST_STEP, math.ceil(math.sqrt(area / _MOST_BLOCKS)) | 1)
     across = max(step, math.ceil(area / min(step, *windows.shape[:2]) / _MOST_BLOCKS))
+    # A narrow image needs longer steps along its length.
     grid = windows[::step, ::across] if windows.shape[0] < windows.shape[1] else windows[::across, ::step]
     pixels = grid.reshape(grid.shape[0] * grid.shape[1], -1, SIDE * SIDE)
     black, white = float(pixels.min()), float(pixels.max())

@@ -4,9 +4,6 @@ import numpy as np
 
 from bayeslens.engine.denoising.noise.blocks import flattest
 
-#: Variances within this ratio of each other count as equal.
-SAME_VARIANCE = 1.3
-
 _BINS = 10
 # All in logarithms of variance: the least error of a reading, and the usual slope and bend from bin to bin.
 _LEAST_ERROR, _SLOPE, _BEND = 0.04, 0.4, 0.25
@@ -18,7 +15,8 @@ def variance_curve(
     brightness: np.ndarray, activity: np.ndarray, reading: np.ndarray, variance: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Brightnesses, and the variance at each, with a mean of 1 over the blocks. The arguments are `flattest`'s."""
-    edges = np.linspace(*np.quantile(brightness, [0.005, 0.995]), _BINS + 1)
+    darkest, brightest = np.quantile(brightness, [0.005, 0.995])
+    edges = np.linspace(darkest, brightest, _BINS + 1)
     knots, bins = (edges[1:] + edges[:-1]) / 2, np.searchsorted(edges[1:-1], brightness)
     levels, errors, picture = np.ones(_BINS), np.full(_BINS, np.inf), np.full(_BINS, np.inf)
     for index in range(_BINS):
@@ -36,8 +34,7 @@ def variance_curve(
             np.maximum(levels * np.exp(-doubt), max(levels[read].min(), np.median(levels[read]) / 15))
         )
         curve = np.exp(_smoothed(logs, np.hypot(np.hypot(errors, doubt), _LEAST_ERROR)))
-        if curve[read].max() > SAME_VARIANCE * curve[read].min():
-            return knots, curve / np.interp(brightness, knots, curve).mean()
+        return knots, curve / np.interp(brightness, knots, curve).mean()
     return knots, np.ones(_BINS)
 
 

@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 
 from bayeslens.engine.denoising.noise.blocks import HALVES, RADIUS, SIDE, Blocks, flattest, sample_blocks
-from bayeslens.engine.denoising.noise.brightness import SAME_VARIANCE, variance_curve
+from bayeslens.engine.denoising.noise.brightness import variance_curve
 from bayeslens.engine.denoising.noise.model import NoiseModel
 from bayeslens.engine.denoising.noise.spectrum import noise_spectrum, radial_profile
 from bayeslens.engine.images import check_image, split_alpha
@@ -14,6 +14,8 @@ from bayeslens.engine.jobs import single_blas_thread
 from bayeslens.engine.sparse.dictionaries import dct_dictionary
 
 _ROUNDS = 2
+# Variances within this ratio of each other count as equal.
+_SAME_VARIANCE = 1.4
 _SMALLEST_SIDE = 2 * SIDE + 4
 # This many of the flattest blocks are enough to tell whether they are Gaussian.
 _TESTED_BLOCKS = 150
@@ -59,8 +61,10 @@ def _estimate(blocks: Blocks) -> NoiseModel:
     if blocks.blank_share > 0.02 and middle > 5:  # A drawing, or text.
         return NoiseModel.white(0.0)
     spectrum = noise_spectrum(measured, chosen.shape[1] * blocks.worth, middle, high)
-    brightness, gains = (blocks.black + blocks.span * knots, np.sqrt(curve)) if np.ptp(curve) else ((), ())
-    if spectrum.max() <= SAME_VARIANCE * spectrum.min():
+    brightness, gains = blocks.black + blocks.span * knots, np.sqrt(curve)
+    if curve.max() <= _SAME_VARIANCE * curve.min():
+        brightness, gains, spectrum = np.empty(0), np.empty(0), spectrum * np.median(levels)
+    if spectrum.max() <= _SAME_VARIANCE * spectrum.min():
         return NoiseModel.of(blocks.span * math.sqrt(spectrum.mean()), brightness, gains)
     return NoiseModel.of(blocks.span, brightness, gains, spectrum)
 

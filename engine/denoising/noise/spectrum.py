@@ -44,7 +44,9 @@ def noise_spectrum(
     spectrum = spectrum ** (1 - texture) * np.minimum(spectrum, floors) ** texture
     excess = (spectrum @ _BAND_MEANS)[:, 1:7] / floors
     is_white = ((excess > 0.5) & (excess < _STILL_WHITE)).all(axis=1, keepdims=True)
-    spectrum = np.where(is_white, floors, _unsmeared(spectrum))
+    # In the brightness, the picture that remains makes up for what smearing took.
+    spectrum[1:] = _unsmeared(spectrum)[1:]
+    spectrum = np.where(is_white, floors, spectrum)
     # JPEG leaves nothing at the highest frequencies of flat blocks but the edges of its own, which are far from
     # Gaussian. Its rounding errors fill those frequencies everywhere else.
     rounding = np.interp(high_kurtosis, [3.9, 5.3], [0, _ROUNDING_SHARE]) * (1 - texture)
