@@ -62,12 +62,16 @@ def plain_text(cell: str) -> str:
     return cell.removeprefix("'") if cell.lstrip("'").startswith(_FORMULA_STARTS) else cell
 
 
-def write_csv(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write a table. Pass numbers as numbers: every `str` is guarded as text, and None is an empty cell."""
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """A table. Pass numbers as numbers: every `str` is guarded as text, and None is an empty cell."""
     buffer = io.StringIO()
     csv.writer(buffer).writerows(
         [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row] for row in (header, *rows)
     )
     text = buffer.getvalue()
     # Excel reads UTF-8 only after a byte-order mark; scripts prefer none.
-    write_atomically(path, text if text.isascii() else f"\ufeff{text}")
+    return text if text.isascii() else f"\ufeff{text}"
+
+
+def write_csv(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    write_atomically(path, csv_text(header, rows))

@@ -8,6 +8,7 @@ from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.landmarks.export import FilesExist, write_landmarks
 from bayeslens.engine.landmarks.formats import FORMATS
 from bayeslens.engine.landmarks.gathering import gather
+from bayeslens.engine.landmarks.reading import FailureNote
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,4 +58,4 @@ def run(arguments: argparse.Namespace) -> int:
     for note in export.notes:
         complain(note)
     say(export.summary())
-    return 0
+    return int(any(isinstance(note, FailureNote) for note in faces.notes))

@@ -1,8 +1,9 @@
 """Writing faces in another tool's format, and saying what that format could not hold."""
 
+import itertools
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -63,14 +64,31 @@ def write_landmarks(
         faces = [replace(face, points=face.points + pts_origin) for face in faces]
     files = _arrange(faces, form, target)
     with explaining_os_errors("write", target):
-        if not overwrite and (existing := [str(file) for file in files if file.exists()]):
+        stale = _stale_files(files) if form.one_file_per == "face" and target not in files else []
+        if not overwrite and (existing := [str(file) for file in (*files, *stale) if file.exists()]):
             raise FilesExist(f"{some(existing, 3)} already exist{'' if existing[1:] else 's'}.")
         next(iter(files)).parent.mkdir(parents=True, exist_ok=True)
     for at, (file, group) in enumerate(files.items()):
         report(at / len(files), "Exporting landmarks")
         named = [replace(face, image=_reference(face, form, file.parent)) for face in group]
         write_atomically(file, form.write(named))
+    with explaining_os_errors("write", target):
+        for file in stale:
+            file.unlink()
     return Export(list(files), len(faces), notes)
+
+
+def _stale_files(files: Collection[Path]) -> list[Path]:
+    """Further faces of the same images from an earlier export, which would be read back with this one."""
+    stale = []
+    for first in files:
+        for number in itertools.count(2):
+            further = first.with_name(f"{first.stem}.face{number}{first.suffix}")
+            if further not in files:
+                if not further.exists():
+                    break
+                stale.append(further)
+    return stale
 
 
 def _told_apart(faces: list[Annotation]) -> list[Annotation]:

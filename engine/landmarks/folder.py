@@ -15,6 +15,7 @@ from bayeslens.engine.jobs import report
 from bayeslens.engine.landmarks.annotation import Annotation, Status, image_status, same_faces
 from bayeslens.engine.landmarks.foreign import ForeignFiles, some
 from bayeslens.engine.landmarks.options import Options, read_options, write_options
+from bayeslens.engine.landmarks.reading import FailureNote
 from bayeslens.engine.landmarks.records import Records
 from bayeslens.engine.landmarks.scheme import (
     BUILT_IN_SIZES,
@@ -105,7 +106,7 @@ class LandmarkFolder:
             try:
                 yield image, self.faces(image)
             except BayesLensError as error:
-                self._note(str(error))
+                self._note(FailureNote(error))
                 yield image, ()
 
     def save(

@@ -14,7 +14,7 @@ from bayeslens.engine.landmarks.documents import NotLandmarks
 from bayeslens.engine.landmarks.formats import FORMATS, SUFFIXES
 from bayeslens.engine.landmarks.locate import ImageFinder, base_name, face_number, folded
 from bayeslens.engine.landmarks.options import Options
-from bayeslens.engine.landmarks.reading import read_file
+from bayeslens.engine.landmarks.reading import FailureNote, read_file
 from bayeslens.engine.landmarks.scheme import Scheme, in_scheme, usual_scheme
 
 _SET_SUFFIXES = tuple(suffix for suffix, key in SUFFIXES.items() if FORMATS[key].one_file_per == "set")
@@ -127,7 +127,7 @@ class ForeignFiles:
         except NotLandmarks:
             return []
         except BayesLensError as error:
-            self._note(str(error))
+            self._note(FailureNote(error))
             return []
         for note in faces.notes:
             self._note(note)

@@ -14,7 +14,7 @@ from bayeslens.engine.landmarks.folder import Faces, read_folder
 from bayeslens.engine.landmarks.foreign import group_by_image, some
 from bayeslens.engine.landmarks.formats import SUFFIXES
 from bayeslens.engine.landmarks.locate import ImageFinder
-from bayeslens.engine.landmarks.reading import Annotations, read_file
+from bayeslens.engine.landmarks.reading import Annotations, FailureNote, read_file
 from bayeslens.engine.landmarks.scheme import Scheme, in_scheme, usual_scheme
 
 
@@ -52,7 +52,7 @@ def gather(paths: Sequence[Path], pts_origin: int | None = None) -> tuple[Annota
                     except NotLandmarks:
                         continue
                     except BayesLensError as error:
-                        found.notes.append(str(error))
+                        found.notes.append(FailureNote(error))
     if not found:
         cause = f" {found.notes[0]}" if found.notes else ""
         raise BayesLensError(f"There are no accepted points in {', '.join(map(str, paths[:3]))}.{cause}")

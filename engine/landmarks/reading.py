@@ -14,6 +14,10 @@ from bayeslens.engine.landmarks.locate import ImageFinder, face_number, finder_f
 from bayeslens.engine.landmarks.scheme import in_built_in_order
 
 
+class FailureNote(str):
+    """The note about a whole file that could not be read, after which a command reports failure."""
+
+
 class Annotations(list[Annotation]):
     """A list of faces. `notes` has a sentence for each entry that was left out, such as one whose image is gone."""
 

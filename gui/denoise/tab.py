@@ -75,10 +75,6 @@ class DenoiseTab(Tab):
         self.session.stop()
         super().cancel_jobs()
 
-    def shutdown(self) -> None:
-        self.session.stop()
-        super().shutdown()
-
     def save_state(self, settings: QSettings) -> None:
         settings.setValue("splitter", self._splitter.saveState())
         settings.setValue("side_panel", self._side_panel.isChecked())

@@ -61,6 +61,7 @@ class Tab(QWidget):
 
     def shutdown(self) -> None:
         """End every background thread, those of child widgets too."""
+        self.cancel_jobs()
         runners = self.findChildren(JobRunner)
         for runner in runners:
             runner.cancel()

@@ -1,13 +1,12 @@
 """CSV and CelebA's list: one row a face, as spreadsheets and people save it."""
 
-import csv
-import io
 import math
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from itertools import islice
 
-from bayeslens.engine.files import plain_text, spreadsheet_text
+from bayeslens.engine.files import csv_text, plain_text
 from bayeslens.engine.images import is_image_name
 from bayeslens.engine.landmarks.annotation import Annotation
 from bayeslens.engine.landmarks.documents import quoted
@@ -53,16 +52,18 @@ def read(source: Source) -> list[Annotation]:
 
 
 def write_csv(faces: Sequence[Annotation]) -> str:
-    buffer = io.StringIO()
-    writer = csv.writer(buffer)
-    writer.writerow(
-        ["image", *(spreadsheet_text(f"{name}_{axis}") for name in faces[0].names for axis in "xy")]
+    header = ["image", *(f"{name}_{axis}" for name in faces[0].names for axis in "xy")]
+    rows = (
+        [
+            face.image,
+            *(
+                None if math.isnan(value) else Decimal(decimal(value))
+                for value in face.points.ravel().tolist()
+            ),
+        ]
+        for face in faces
     )
-    for face in faces:
-        values = ("" if math.isnan(value) else decimal(value) for value in face.points.ravel().tolist())
-        writer.writerow([spreadsheet_text(face.image), *values])
-    text = buffer.getvalue()
-    return text if text.isascii() else f"\ufeff{text}"  # Excel reads UTF-8 only after this mark.
+    return csv_text(header, rows)
 
 
 def write_celeba(faces: Sequence[Annotation]) -> str:

@@ -37,7 +37,7 @@ def test_a_folder_without_images_is_read_file_by_file(convert, make_face, tmp_pa
     write_landmarks(tmp_path / "in", [make_face("a.png"), make_face("b.png")], "tem")
     (tmp_path / "in" / "c.tem").write_text("3")
     status, _, notes = convert(tmp_path / "in", "-o", tmp_path / "out.csv")
-    assert status == 0 and "c.tem, line 1" in notes
+    assert status == 1 and "c.tem, line 1" in notes
     assert [face.image for face in read_landmarks(tmp_path / "out.csv")] == ["a", "b"]
 
 
@@ -79,3 +79,20 @@ def test_images_of_one_name_in_two_folders_stay_apart(convert, photos, scheme, m
     convert(photos, other, "-o", tmp_path / "all.xml")
     assert [face.path for face in read_landmarks(tmp_path / "all.xml")] == [photos / "a.png", other / "a.png"]
     assert "both named" in convert(photos, other, "-o", tmp_path / "pts", "--to", "pts")[2]
+
+
+def test_a_deleted_second_face_does_not_survive_in_an_earlier_export(make_face, tmp_path):
+    write_landmarks(tmp_path, [make_face("a.png"), make_face("a.png")], "pts")
+    assert (tmp_path / "a.face2.pts").exists()
+    write_landmarks(tmp_path, [make_face("a.png")], "pts", overwrite=True)
+    assert [path.name for path in tmp_path.glob("*.pts")] == ["a.pts"]
+
+
+def test_a_malformed_file_beside_the_images_fails_the_command_but_not_the_rest(
+    convert, photos, make_face, tmp_path
+):
+    write_landmarks(photos / "a.pts", [make_face("a.png")])
+    (photos / "b.pts").write_text("version: 1")
+    status, _, notes = convert(photos, "-o", tmp_path / "all.csv")
+    assert status == 1 and "b.pts" in notes
+    assert len(read_landmarks(tmp_path / "all.csv")) == 1
