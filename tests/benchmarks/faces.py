@@ -1,7 +1,7 @@
 """Face restoration against its targets. docs/benchmarks/faces.md gives the method and the figures."""
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +28,7 @@ from bayeslens.engine.faces.restorer import Trainer
 from bayeslens.engine.images import to_grey
 
 SETS = ("london", "imm")
+TONAL = ("threshold", "webcam")
 SPLITS = range(3)
 # mean, minimax and ridge of a straightforward implementation, on other splits.
 REFERENCE = {
@@ -68,12 +69,16 @@ class Trial:
             self.inputs if method == "input" else self.trainer.fit(method).restore(self.inputs),
         )
 
-    def paired(self, shoot):
-        """The same learner, on pairs from the true camera."""
-        inverse = train_inverse(
-            self.trainer.clean.planes, lambda planes, random: to_planes(shoot(planes[:, 0], random))
-        )
-        return score(self.originals, inverse.refine(to_planes(self.inputs))[:, 0].clip(0, 255))
+    def paired(self, shoot, changes_tone):
+        """The same learner on pairs from the true camera, whose tone it first undoes as `camera` does."""
+        clean, untone = self.trainer.clean.planes, lambda levels: levels
+        if changes_tone:
+            levels = np.rint(shoot(clean[:, 0], np.random.default_rng(0))).astype(int).ravel()
+            counts, sums = np.bincount(levels), np.bincount(levels, clean.ravel())
+            seen = np.flatnonzero(counts > 30)
+            untone = partial(np.interp, xp=seen, fp=sums[seen] / counts[seen])
+        inverse = train_inverse(clean, lambda planes, random: to_planes(untone(shoot(planes[:, 0], random))))
+        return score(self.originals, inverse.refine(to_planes(untone(self.inputs)))[:, 0].clip(0, 255))
 
 
 def trials(name, spoil, splits=SPLITS):
@@ -133,7 +138,10 @@ def paired():
                 trials(name, degradation, [0]),
                 true_camera(degradation, np.median(faces_of(name).images)),
             )
-            found, ceiling = means(f"{name}, {degradation}", runs, ("input", "auto")), runs[0].paired(shoot)
+            found, ceiling = (
+                means(f"{name}, {degradation}", runs, ("input", "auto")),
+                runs[0].paired(shoot, degradation in TONAL),
+            )
             verdict(
                 f"{name}, {degradation}: auto under paired ({ceiling:.1f}), dB",
                 ceiling - found["auto"],
@@ -165,7 +173,8 @@ def before_alignment():
             run = Trial.of(faces, aligned(shoot(np.stack(photos), random)), parts)
             found = means(f"{name}, {degradation}", [run], ("input", "auto"))
             ceiling = run.paired(
-                lambda images, random, shoot=shoot, eyes=eyes: _shot_askew(images, random, shoot, eyes)
+                lambda images, random, shoot=shoot, eyes=eyes: _shot_askew(images, random, shoot, eyes),
+                degradation in TONAL,
             )
             verdict(
                 f"{name}, {degradation}: auto under paired ({ceiling:.1f}), dB",
