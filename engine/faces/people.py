@@ -53,8 +53,13 @@ def people_by_pattern(names: Sequence[str], pattern: str) -> dict[str, str]:
         match = expression.search(name)
         if not (person := match and match[min(expression.groups, 1)]):
             raise BayesLensError(f"{pattern!r} finds no person in the name {name}.")
-        people[name] = person
+        people[name] = as_person(person)
     return people
+
+
+def as_person(typed: str) -> str:
+    """Case and outer spaces do not make another person."""
+    return typed.strip().casefold()
 
 
 def read_people(folder: Path) -> dict[str, str]:
@@ -65,7 +70,7 @@ def read_people(folder: Path) -> dict[str, str]:
     root = Document(path).json()
     root.require_version(_FORMAT, _VERSION)
     people = root.get("people")
-    return {name: people.get(name).of(str) for name in people.of(dict)}
+    return {name: person for name in people.of(dict) if (person := as_person(people.get(name).of(str)))}
 
 
 def write_people(folder: Path, people: Mapping[str, str]) -> str | None:

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from bayeslens.engine.faces.people import as_person
 from bayeslens.engine.faces.sets import FaceSet
 from bayeslens.engine.images import quantise
 from bayeslens.gui.restore.layout import small_button
@@ -66,7 +67,7 @@ class _People(QAbstractTableModel):
         return None
 
     def setData(self, index: Index, value: object, role: int = _Role.EditRole) -> bool:
-        if person := str(value).strip():
+        if person := as_person(str(value)):
             self.assign({index.row(): person})
         return bool(person)
 

@@ -100,9 +100,9 @@ def test_only_an_edited_face_is_decoded_again(tmp_path, monkeypatch):
 def test_corrections_of_people_are_kept_and_a_damaged_list_is_not_overwritten(tmp_path):
     folder = tmp_path / "faces"
     write_faces(folder, range(3))
-    write_people(folder, {"001-open.png": "Zoë"})
+    write_people(folder, {"001-open.png": " Zoë"})
     write_people(folder, {"002-open.png": "<b>x"})
-    assert {"Zoë", "<b>x"} < set(load_face_set(folder).subjects)
+    assert {"zoë", "<b>x"} < set(load_face_set(folder).subjects)
     (stored,) = folder.rglob("people.json")
     stored.write_text("{")
     with pytest.raises(BayesLensError, match=r"people\.json"):

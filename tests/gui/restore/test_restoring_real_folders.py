@@ -101,7 +101,7 @@ def test_a_person_in_both_folders_is_named_and_can_be_corrected(open_tab, qtbot,
     assert dialog.total.text() == "4 people"
     qtbot.mouseClick(dialog.buttons.button(QDialogButtonBox.StandardButton.Save), LEFT)
     settle(tab)
-    assert not tab.banner.text() and tab.session.study.degraded.subjects[:4] == ("<b>Ann",) * 4
+    assert not tab.banner.text() and tab.session.study.degraded.subjects[:4] == ("<b>ann",) * 4
 
 
 def test_unusable_folders_and_restorers_say_what_to_do(open_tab, settle, tmp_path):
