@@ -1,6 +1,9 @@
 from .denoising.added_noise import add_noise as add_noise
 from .denoising.api import denoise as denoise
+from .denoising.noise import NoiseModel as NoiseModel
+from .denoising.noise import camera_noise as camera_noise
 from .denoising.noise import estimate_noise as estimate_noise
+from .denoising.noise import estimate_noise_model as estimate_noise_model
 from .errors import BayesLensError as BayesLensError
 from .experiments.catalogue import run_experiment as run_experiment
 from .faces.alignment import align_face as align_face

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from bayeslens.engine.denoising.groups.clipping import clipping_limits, unclip
 from bayeslens.engine.denoising.groups.passes import grid, removed_noise, smallest_side
 from bayeslens.engine.denoising.groups.recipes import RECIPES
 from bayeslens.engine.denoising.groups.whitening import Whitener, atom_levels, local_variance
@@ -40,7 +41,7 @@ class NonlocalPlan:
         self, image: NoisyImage, noise: NoiseModel, effort: str, priors: Sequence[SparsePrior]
     ) -> None:
         self._image, self._noise, self._recipe = image, noise, RECIPES[effort]
-        self.tiles = _even_tiles(image.pixels.shape)
+        self.tiles, self._limits = _even_tiles(image.pixels.shape), clipping_limits(image.pixels)
         size = math.isqrt(len(priors[0])) if priors else _PILOT_PATCH
         dictionary = dct_dictionary(size)
         levels = atom_levels(noise, dictionary, 1 if image.pixels.ndim == 2 else 3)
@@ -78,10 +79,15 @@ class NonlocalPlan:
                     variance = local_variance(self._noise, part)
                     removed = removed_noise(noisy, removed, variance, self._recipe, (top, left))
             removed = whitener.restore(removed)
-            return self._image.without(
+            denoised = self._image.without(
                 tile,
                 removed[:, rows.start - top : rows.stop - top, columns.start - left : columns.stop - left],
             )
+        denoised = np.ascontiguousarray(denoised)
+        unclip(
+            denoised, self._image.pixels[tile], replace(self._noise, sigma=self._image.sigma), self._limits
+        )
+        return denoised
 
     def pilot_residual(self, noisy: np.ndarray, origin: tuple[int, int]) -> np.ndarray:
         """What the exact MMSE takes from each block."""
