@@ -103,10 +103,6 @@ class RestoreTab(Tab):
         self.session.stop()
         super().cancel_jobs()
 
-    def shutdown(self) -> None:
-        self.session.stop()
-        super().shutdown()
-
     def showEvent(self, event: QShowEvent) -> None:
         if self._edited and not self.session.loaded:
             self.session.refit()
