@@ -10,10 +10,10 @@ SERIES_COLOURS = ("#2f8fd8", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#8a8f9
 _Role = QPalette.ColorRole
 _ROLES = {
     # roles: (light, dark)
-    (_Role.Window,): ("#f2f3f5", "#2f3237"),
-    (_Role.Base, _Role.ToolTipBase): ("#ffffff", "#17181b"),
+    (_Role.Window,): ("#f2f3f5", "#292b30"),
+    (_Role.Base, _Role.ToolTipBase): ("#ffffff", "#141518"),
     (_Role.AlternateBase,): ("#e6e8eb", "#202225"),
-    (_Role.Button,): ("#f8f9fa", "#2e3035"),
+    (_Role.Button,): ("#f8f9fa", "#363a40"),
     (_Role.WindowText, _Role.Text, _Role.ButtonText, _Role.ToolTipText): ("#1b1d21", "#e6e8eb"),
     (_Role.PlaceholderText,): ("#5f6670", "#a0a6af"),
     (_Role.Mid,): ("#c4c8ce", "#474b52"),
