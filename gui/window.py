@@ -4,16 +4,17 @@ import importlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QMargins, QSettings, QSize, Qt
+from PySide6.QtCore import QMargins, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QTabWidget, QVBoxLayout, QWidget
 
 from bayeslens.gui.menus import Menus
 from bayeslens.gui.status import StatusBar
+from bayeslens.gui.widgets.bridge import JobRunner
 from bayeslens.gui.widgets.tab import Tab, saved_bytes
 from bayeslens.gui.widgets.workspace import Workspace
 
-# "Denoise" is the class DenoiseTab in gui/denoise/tab.py, and so on. A tab is imported when first shown.
+# "Denoise" is the class DenoiseTab in gui/denoise/tab.py, and so on. A tab is built when first shown.
 TAB_TIPS = {
     "Denoise": "Compare denoisers side by side, and clean up noisy photos",
     "Landmarks": "Mark points on a folder of faces",
@@ -21,6 +22,7 @@ TAB_TIPS = {
     "Experiments": "Reproduce the claims of the two papers",
 }
 _TITLES = list(TAB_TIPS)
+_IDLE_MS = 700
 _PREFERRED_SIZE = QSize(1440, 900)
 
 
@@ -52,6 +54,10 @@ class MainWindow(QMainWindow):
             self.setWindowState(Qt.WindowState.WindowMaximized)
         self.restoreGeometry(saved_bytes(settings, "geometry"))
         self.open_in(title, paths)
+        self._preloader = JobRunner("preload", self)
+        self._idle = QTimer(self, interval=_IDLE_MS)
+        self._idle.timeout.connect(self._preload_when_idle)
+        self._idle.start()
         self.pages.currentChanged.connect(lambda index: self.open_in(_TITLES[index]))
 
     @property
@@ -99,13 +105,19 @@ class MainWindow(QMainWindow):
             settings.endGroup()
         settings.sync()
         self.hide()  # A kernel that is being compiled cannot be interrupted, and the user need not watch.
+        self._preloader.close()
         for tab in self._tabs.values():
             tab.shutdown()
         event.accept()
 
+    def _preload_when_idle(self) -> None:
+        """Import the other tabs in the background, so that the first click on one does not wait for that."""
+        if not self.current_tab.busy:
+            self._idle.stop()
+            self._preloader.submit(lambda: [_tab_class(title) for title in _TITLES])
+
     def _build(self, title: str) -> Tab:
-        module = importlib.import_module(f"bayeslens.gui.{title.lower()}.tab")
-        tab = self._tabs[title] = getattr(module, f"{title}Tab")(self.workspace)
+        tab = self._tabs[title] = _tab_class(title)(self.workspace)
         self._page_layouts[title].addWidget(tab)
         self.status.listen_to(tab)
         settings = self.workspace.settings
@@ -115,3 +127,7 @@ class MainWindow(QMainWindow):
         finally:
             settings.endGroup()
         return tab
+
+
+def _tab_class(title: str) -> type[Tab]:
+    return getattr(importlib.import_module(f"bayeslens.gui.{title.lower()}.tab"), f"{title}Tab")

@@ -5,6 +5,7 @@ and in how their looks go with their landmarks. Errors are measured against the 
 about the error of the restorer to fall back on.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -31,6 +32,12 @@ def check_camera(model: CameraModel, clean: Examples, degraded: Examples) -> tup
     """The verdict, and the model with any difference of light between the two sets dealt with."""
     evidence = _Evidence(model, _sample(clean), _sample(degraded))
     figures = evidence.likeness, evidence.expected_transfer, evidence.found_transfer
+    if evidence.shows_another_room():
+        kept = replace(model, light=model.camera.shading(model.shape[1:]), keeps_tone=True)
+        reason = (
+            "The sets were shot in different light, so the faces keep theirs; only their detail is restored."
+        )
+        return kept, Verdict(True, reason, *figures)
     if failure := evidence.failure():
         return model, Verdict(False, f"The camera failed its check: {failure}.", *figures)
     faults = "; ".join(model.camera.faults())
@@ -54,6 +61,9 @@ class _Evidence:
         self.own_error = self.share(simulated - clean.planes)
         self.excess = float(real.var(axis=0).mean() - simulated.var(axis=0).mean()) / self.variance
 
+        found, expected = (gaussian_blur(faces, 4).var(axis=0) for faces in (real, simulated))
+        self.lost_variance = float(np.maximum(expected - 2 * found, 0).sum() / (expected.sum() + 1e-6))
+
         means = real.mean(axis=0), simulated.mean(axis=0)
         self.bias = means[0] - means[1]
         self.likeness = _correlation(*means)
@@ -61,6 +71,12 @@ class _Evidence:
             _correlation(*(gaussian_blur(m, 0.7) - gaussian_blur(m, 3) for m in means)) > 0.7
         )
         self.mean_surprise = self.surprise(real, simulated)
+        self.typical_surprise = self.surprise(real, simulated, np.median)
+        height, width = real.shape[2:]
+        inner = np.s_[..., 3 * height // 10 : 8 * height // 10, width // 5 : 4 * width // 5]
+        self.features_likeness = _correlation(
+            *((gaussian_blur(m, 1) - gaussian_blur(m, 4))[inner] for m in means)
+        )
         self.means_differ = self.share(self.bias) > 0.2 and self.mean_surprise > 2.2
         # A slope of brightness may be the camera's or a lamp's, but only a lamp also moves the shadows.
         lopsided = self.surprise(real - real[..., ::-1], simulated - simulated[..., ::-1])
@@ -72,14 +88,29 @@ class _Evidence:
     def share(self, errors: np.ndarray) -> float:
         return float(np.mean(errors**2)) / self.variance
 
-    def surprise(self, real: np.ndarray, simulated: np.ndarray) -> float:
+    def surprise(self, real: np.ndarray, simulated: np.ndarray, average: Callable = np.mean) -> float:
         """The squared difference of the mean faces, over what the choice of people explains: about 1 by chance."""
         chance = np.zeros(real.shape[1:])
         for planes, groups in ((real, self.degraded.groups), (simulated, self.clean.groups)):
             people = np.stack([planes[groups == group].mean(axis=0) for group in np.unique(groups)])
             chance += people.var(axis=0, ddof=1) / len(people)
         difference = real.mean(axis=0) - simulated.mean(axis=0)
-        return float(np.mean(difference**2 / (chance + 0.2 * chance.mean() + 1e-6)))
+        return float(average(difference**2 / (chance + 0.2 * chance.mean() + 1e-6)))
+
+    def shows_another_room(self) -> bool:
+        """Whether the degraded faces are sound photos, only under another light and before another backdrop.
+
+        No tone curve explains that, and moving them towards the clean set would lose far more than it gains.
+        """
+        camera, cells = self.model.camera, self.real_cells
+        return bool(
+            self.own_error < 0.04
+            and self.typical_surprise > 5.5
+            # Other light shifts the shadows of the features too; a veil over the same faces does not.
+            and 0.45 < self.features_likeness < 0.85
+            and 40 < cells.mean() < 215
+            and not camera.negative
+        )
 
     def failure(self) -> str | None:
         if self.own_error > 0.7:
@@ -88,6 +119,8 @@ class _Evidence:
             return "the degraded faces look mirrored, or lit from the other side"
         if self.excess > (0.3 if self.means_differ else 1.3):
             return "the degraded faces vary more than the learned camera explains"
+        if self.lost_variance > 0.3 and self.model.camera.misfit > 6:
+            return "the degraded faces have lost differences that the learned camera would have kept"
         if self._faces_are_unlike():
             return "the learned camera's faces do not look like the degraded ones"
         if self._landmarks_are_lost():

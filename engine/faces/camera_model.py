@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayeslens.engine.faces.camera import Camera
+from bayeslens.engine.faces.camera import TONE_LEVELS, Camera
 from bayeslens.engine.faces.camera_fit import fit_camera, thinned
 from bayeslens.engine.faces.inverse import Inverse, train_inverse
-from bayeslens.engine.faces.resampling import resize, with_channels
+from bayeslens.engine.faces.resampling import gaussian_blur, resize, with_channels
 from bayeslens.engine.faces.training import Examples
 from bayeslens.engine.jobs import stage
 
@@ -18,7 +18,7 @@ _TABLE_SIZE = 256 * _TABLE_STEPS
 @dataclass(frozen=True, eq=False)
 class CameraModel:
     """`untone` gives the likely light behind each output level; the result is multiplied by `light`, and
-    `correction` is added.
+    `correction` is added. With `keeps_tone` it then goes through the camera's tone curve again.
     """
 
     camera: Camera
@@ -27,6 +27,7 @@ class CameraModel:
     inverse: Inverse | None = None
     light: np.ndarray | None = None
     correction: np.ndarray | None = None
+    keeps_tone: bool = False
 
     @classmethod
     def fit(cls, clean: Examples, degraded: Examples) -> "CameraModel":
@@ -45,10 +46,21 @@ class CameraModel:
             return replace(model, inverse=train_inverse(clean.planes, simulate))
 
     def predict(self, planes: np.ndarray) -> np.ndarray:
-        restored = self.from_cells(self.camera.sensor.read(planes))
+        cells = self.camera.sensor.read(planes)
+        restored = self.from_cells(cells)
         if self.light is not None:
             restored = restored * self.light
-        return restored if self.correction is None else restored + self.correction
+        if self.correction is not None:
+            restored = restored + self.correction
+        if self.keeps_tone:
+            curves = np.broadcast_to(self.camera.tone_curve(), (self.shape[0], len(TONE_LEVELS)))
+            toned = [
+                np.interp(restored[:, channel], TONE_LEVELS, curve) for channel, curve in enumerate(curves)
+            ]
+            restored = np.stack(toned, axis=1).astype(np.float32)
+            # The networks know only the clean set's light, so broad brightness is the input's to decide.
+            restored += gaussian_blur(self.camera.sensor.enlarge(cells, self.shape[1:]) - restored, 3)
+        return restored
 
     def from_cells(self, cells: np.ndarray, *, quick: bool = False) -> np.ndarray:
         rough = self._rough(cells)

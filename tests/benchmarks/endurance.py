@@ -6,6 +6,7 @@ import sys
 import tempfile
 import threading
 import traceback
+import warnings
 from pathlib import Path
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -32,6 +33,7 @@ def main(actions=10_000, seed=0):
         print("".join(traceback.format_exception(*fault)), list(walk.history), flush=True)
 
     sys.excepthook = note_fault
+    warnings.simplefilter("error", RuntimeWarning)
     with tempfile.TemporaryDirectory() as root, Walk(Path(root), seed).running() as walk:
         for done in range(1, actions + 1):
             try:

@@ -207,6 +207,9 @@ def outside():
         "local threshold": lambda images: 255.0 * (images > ndimage.uniform_filter(images, (0, 15, 15))),
         "mirrored": lambda images: images[..., ::-1],
         "covered": _covered,
+        "high-passed": lambda images: (128 + 2 * (images - ndimage.gaussian_filter(images, (0, 6, 6)))).clip(
+            0, 255
+        ),
     }
     for label, fault in faults.items():
         for name in SETS:
@@ -237,6 +240,8 @@ def light():
 def _against_ridge(label, runs):
     found = means(f"{label} ({runs[0].trainer.fit().method})", runs, ("input", "ridge", "auto"))
     verdict(f"{label}: auto over ridge, dB", found["auto"] - found["ridge"], at_least=-0.2)
+    if found["input"] > 30:
+        verdict(f"{label}: auto over the input, dB", found["auto"] - found["input"], at_least=0)
 
 
 def mild():

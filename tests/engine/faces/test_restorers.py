@@ -2,7 +2,18 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from bayeslens.engine import BayesLensError, degrade, draw_faces, fit_restorer, use_threads
+from bayeslens.engine import (
+    BayesLensError,
+    degrade,
+    draw_faces,
+    fit_restorer,
+    load_face_set,
+    load_restorer,
+    save_restorer,
+    use_threads,
+)
+from bayeslens.engine.faces.cases import Kit
+from bayeslens.engine.faces.loading import join_schemes
 from bayeslens.engine.faces.methods import METHODS
 from bayeslens.engine.faces.network import Network
 from bayeslens.engine.faces.patches import Blocks
@@ -99,6 +110,20 @@ def test_other_light_does_not_make_auto_worse_than_ridge(faces):
         decibels(fit_restorer(*sets, method=m).restore(spoiled[25:]), lit[25:]) for m in ("auto", "ridge")
     )
     assert auto > ridge
+
+
+def test_sound_photos_from_another_studio_keep_their_light_even_once_saved(data_folder, tmp_path):
+    clean, other = join_schemes(
+        *(load_face_set(data_folder / name, colour=False) for name in ("imm", "london"))
+    )
+    spoiled = degrade(other.images, "noise=1")
+    restorer = fit_restorer(
+        clean.images, clean.points, spoiled[:50], other.points[:50], clean_subjects=clean.subjects
+    )
+    restored = restorer.restore(spoiled[-10:])
+    assert decibels(restored, other.images[-10:]) > decibels(spoiled[-10:], other.images[-10:]) + 2
+    save_restorer(tmp_path / "a.restorer", Kit(restorer))
+    assert np.array_equal(load_restorer(tmp_path / "a.restorer").restorer.restore(spoiled[-10:]), restored)
 
 
 def test_smaller_grey_faces_in_other_units_give_clean_size_colour_and_units():
