@@ -62,6 +62,5 @@ def local_variance(noise: NoiseModel, pixels: np.ndarray) -> np.ndarray | float:
 
 def _floored_power(noise: NoiseModel, shape: tuple[int, ...]) -> np.ndarray:
     power = noise.power(*map(dct_frequencies, shape[:2]))
-    return power + (
-        _LEAST_SHARE * np.mean(noise.spectrum, axis=1, dtype=np.float32)[:, None, None] + _LEAST_POWER
-    )
+    mean_power = np.array(noise.spectrum, np.float32).mean(axis=1).reshape(-1, 1, 1)
+    return power + (_LEAST_SHARE * mean_power + _LEAST_POWER)
