@@ -24,6 +24,7 @@ from PySide6.QtWidgets import (
     QTabBar,
     QWidget,
 )
+from shiboken6 import isValid
 from skimage import data
 
 from bayeslens.engine import (
@@ -258,6 +259,8 @@ class Walk:
         for _ in range(3 * (kind == "drag")):
             QTest.mouseMove(widget, point := anywhere())
             self._wait(12)
+            if not isValid(widget):  # Its dialog was answered meanwhile.
+                return
         QTest.mouseRelease(widget, LEFT, modifier, point)
 
     def _watch(self):
