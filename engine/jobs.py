@@ -182,6 +182,9 @@ def _core_count() -> int:
 
 @cache
 def _pool() -> ThreadPoolExecutor:
+    # Once a block this large has been freed, glibc stops returning each tile's temporaries to the system, and
+    # faulting them in again took a third of a small job's time. No page of it is touched.
+    bytes(16 << 20)
     return ThreadPoolExecutor(max(_core_count(), 8), thread_name_prefix="bayeslens-tiles")
 
 

@@ -82,19 +82,24 @@ class PatchFilter:
         """
         plane = np.ascontiguousarray(plane, np.float32)
         tops, lefts = np.repeat(rows, len(columns)), np.tile(columns, len(rows))
-        total, weight = np.zeros_like(plane), np.zeros_like(plane)
+        overlapping = any(np.any(np.diff(starts) < self.size) for starts in (rows, columns))
+        total, weight = np.zeros_like(plane), np.zeros_like(plane, shape=plane.shape if overlapping else 0)
         least_error = _LEAST_ERROR * np.mean(self.model.sigma**2)
         for part in batch_slices(len(tops)):
             checkpoint()
             batch = self.analyse(plane, tops[part], lefts[part])
             inference = self.model.infer(batch)
             streams = patch_streams(seed, origin, tops[part], lefts[part]) if method == "random-omp" else None
-            weights = (least_error / (self.model.expected_error(inference) + least_error)).astype(np.float32)
-            _subtract_estimate(
-                batch, self.model.kept_shares(method, inference, streams, runs), self.model.shrinkage
-            )
-            _scatter(batch.T @ self._atoms, weights, tops[part], lefts[part], self.size, total, weight)
-        return np.divide(total, np.maximum(weight, 1e-35, out=weight), out=total)
+            errors = self.model.expected_error(inference) if overlapping else None
+            shares = self.model.kept_shares(method, inference, streams, runs)
+            _subtract_estimate(batch, shares, self.model.shrinkage)
+            removed = batch.T @ self._atoms
+            if errors is None:
+                _place(removed, tops[part], lefts[part], self.size, total)
+            else:
+                weights = (least_error / (errors + least_error)).astype(np.float32)
+                _scatter(removed, weights, tops[part], lefts[part], self.size, total, weight)
+        return np.divide(total, np.maximum(weight, 1e-35, out=weight), out=total) if overlapping else total
 
 
 def patch_streams(seed: int, origin: tuple[int, int, int], tops: np.ndarray, lefts: np.ndarray) -> np.ndarray:
@@ -111,6 +116,16 @@ def _gather(plane: np.ndarray, tops: np.ndarray, lefts: np.ndarray, size: int, p
         for y in range(side):
             for x in range(side):
                 patches[j, y * side + x] = plane[top + y, left + x]
+
+
+@kernel
+def _place(patches: np.ndarray, tops: np.ndarray, lefts: np.ndarray, size: int, plane: np.ndarray) -> None:
+    side = np.uintp(size)
+    for j in range(len(tops)):
+        top, left = np.uintp(tops[j]), np.uintp(lefts[j])
+        for y in range(side):
+            for x in range(side):
+                plane[top + y, left + x] = patches[j, y * side + x]
 
 
 @kernel

@@ -107,6 +107,7 @@ class DenoiseTab(Tab):
 
     def _connect(self) -> None:
         self.look.chosen.connect(self._set_look)
+        self.filmstrip.must_wait = lambda: self.session.working and len(self.session.shots) < 2
         self.filmstrip.chosen.connect(self._open_row)
         self.viewer.export_requested.connect(self.exports.result)
         self.viewer.remarked.connect(self.say)

@@ -51,6 +51,8 @@ class Filmstrip(QListView):
         super().__init__()
         #: Gives the badge of a row. Call `viewport().update()` when its answers change.
         self.badge: Callable[[int], Badge | None] = lambda row: None
+        #: While this holds, thumbnails wait for more urgent work.
+        self.must_wait: Callable[[], bool] = lambda: False
         self._names = QStringListModel(self)
         self._load: Callable[[int], np.ndarray] | None = None
         self._thumbnails: OrderedDict[int, QImage] = OrderedDict()
@@ -122,7 +124,7 @@ class Filmstrip(QListView):
         first = self.horizontalOffset() // _CELL_WIDTH
         last = min(self.count(), first + self.width() // _CELL_WIDTH + 2)
         missing = [row for row in range(first, last) if row not in self._thumbnails]
-        if self._runner.busy:
+        if self._runner.busy or self.must_wait():
             self._delay.start()
         elif missing and (load := self._load):
             self._runner.submit(lambda: _load_rows(load, missing), on_partial=self._keep)

@@ -13,7 +13,7 @@ from skimage import data, restoration
 
 from bayeslens.engine import add_noise, denoise, psnr, read_image
 
-NOISY = add_noise(data.camera(), 25).astype(float)
+NOISY = add_noise(data.camera(), 25)  # float32, on which the peers are at their fastest
 PEERS = {
     "wavelet": lambda: restoration.denoise_wavelet(NOISY, 25, "sym8", rescale_sigma=False),
     "non-local means": lambda: restoration.denoise_nl_means(NOISY, 5, 6, h=15, sigma=25),
@@ -90,7 +90,8 @@ def speed():
                 NOISY, 25, method="random-omp", stride=8, prior=prior
             ),
             "mmse at stride 1, given a prior": lambda: denoise(NOISY, 25, method="mmse", prior=prior),
-        }
+        },
+        repeats=25,
     )
     show_times(times)
     verdict("MMSE given a prior / wavelet", times["mmse, given a prior"] / times["wavelet"], at_most=0.5)
