@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 # A pause this long ends a drag.
 _SETTLE_MS = 150
-DEFAULT_SIGMA_SHARE = 25 / 255
 
 
 class Session(QObject):
