@@ -37,6 +37,9 @@ class PanelPlot(Plot):
         super().__init__(html.escape(panel.x_label), html.escape(panel.y_label))
         self._panel = panel
         self.plotItem.setLogMode(panel.log_x, panel.log_y)
+        for side, logarithmic in (("bottom", panel.log_x), ("left", panel.log_y)):
+            if logarithmic:  # The labels between the powers of ten would run into each other.
+                self.getAxis(side).setStyle(maxTextLevel=0)
         self.plotItem.showGrid(x=True, y=True, alpha=0.12)
         self.plotItem.layout.setContentsMargins(6, 10, 14, 6)
         self._legend = self.add_legend(offset=(-8, 8), verticalSpacing=-4)

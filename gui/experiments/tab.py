@@ -104,10 +104,10 @@ class ExperimentsTab(Tab):
         experiment, values = self.experiment, dict(self._values[self.experiment.name])
         self.banner.clear()
         self._finished.pop(experiment.name, None)
+        self.table = None  # Before submitting, which redraws: it may be another experiment's.
         self._runner.submit(
             lambda: experiment.run(**values), self._finish, on_partial=self._grow, text=experiment.title
         )
-        self.table = None
         self._draw()
 
     def save_state(self, settings: QSettings) -> None:

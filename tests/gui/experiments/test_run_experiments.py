@@ -77,3 +77,14 @@ def test_an_opened_folder_runs_the_image_experiment_on_it(tab, settle, tmp_path,
     tab.window().open_paths([tmp_path])
     settle(tab)
     assert tab.table.rows == run_experiment("images", folder=str(tmp_path)).rows
+
+
+@pytest.mark.parametrize("title", ["Faces", "Random-OMP's runs"])
+def test_a_finished_table_is_not_drawn_on_the_next_experiments_figure(tab, qtbot, settle, title):
+    type_setting(qtbot, tab, "signals", "10")
+    settle(tab)
+    with qtbot.captureExceptions() as exceptions:
+        click_experiment(qtbot, tab, title)
+        tab.figure.grab()
+    assert not exceptions
+    assert tab.table is None or tab.table.experiment == tab.experiment.name
