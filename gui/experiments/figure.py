@@ -39,7 +39,8 @@ class PanelPlot(Plot):
         self.plotItem.setLogMode(panel.log_x, panel.log_y)
         for side, logarithmic in (("bottom", panel.log_x), ("left", panel.log_y)):
             if logarithmic:  # The labels between the powers of ten would run into each other.
-                self.getAxis(side).setStyle(maxTextLevel=0)
+                self.getAxis(side).setTickSpacing(5, 1)
+                self.getAxis(side).setStyle(maxTextLevel=1)
         self.plotItem.showGrid(x=True, y=True, alpha=0.12)
         self.plotItem.layout.setContentsMargins(6, 10, 14, 6)
         self._legend = self.add_legend(offset=(-8, 8), verticalSpacing=-4)
