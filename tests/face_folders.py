@@ -8,8 +8,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 
 from bayeslens.engine import Annotation, degrade, draw_faces, write_image
-from bayeslens.engine.faces import inverse, london
-from bayeslens.engine.landmarks.folder import write_annotations
+from bayeslens.engine.faces.datasets import london
+from bayeslens.engine.faces.inverse import inverse
+from bayeslens.engine.landmarks.store.folder import write_annotations
 
 SIZE = (65, 46)
 

@@ -36,9 +36,9 @@ from bayeslens.engine import (
     write_image,
 )
 from bayeslens.engine.denoising.noise import camera_noise
-from bayeslens.engine.faces import london
+from bayeslens.engine.faces.datasets import london
 from bayeslens.engine.landmarks.annotation import same_faces
-from bayeslens.engine.landmarks.folder import LandmarkFolder, write_annotations
+from bayeslens.engine.landmarks.store.folder import LandmarkFolder, write_annotations
 from bayeslens.gui.widgets import dialogs
 from bayeslens.gui.window import TAB_TIPS, MainWindow
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from bayeslens.engine.cli.console import add_overwrite_option, complain, say, with_progress
 from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.landmarks.export import FilesExist, write_landmarks
 from bayeslens.engine.landmarks.formats import FORMATS
-from bayeslens.engine.landmarks.gathering import gather
-from bayeslens.engine.landmarks.reading import FailureNote
+from bayeslens.engine.landmarks.formats.export import FilesExist, write_landmarks
+from bayeslens.engine.landmarks.formats.reading import FailureNote
+from bayeslens.engine.landmarks.store.gathering import gather
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

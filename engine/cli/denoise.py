@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from bayeslens.engine.cli.console import add_overwrite_option, complain, prepare_output, say, with_progress
-from bayeslens.engine.denoising.scene import NOISE_KINDS
+from bayeslens.engine.denoising.compare.scene import NOISE_KINDS
+from bayeslens.engine.denoising.compare.shots import Shot, write_scores
 from bayeslens.engine.denoising.settings import DICTIONARIES, EFFORTS, METHODS, Settings
-from bayeslens.engine.denoising.shots import Shot, write_scores
 from bayeslens.engine.errors import BayesLensError, require_number
 from bayeslens.engine.files import explaining_os_errors
 from bayeslens.engine.images import WRITABLE_SUFFIXES, find_images, is_image_name, output_paths
@@ -78,7 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.scores:
         prepare(arguments.scores)
 
-    from bayeslens.engine.denoising.batch import Batch
+    from bayeslens.engine.denoising.compare.batch import Batch
 
     if _names_one_file(arguments.output, inputs):
         outputs = [arguments.output]

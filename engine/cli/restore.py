@@ -13,9 +13,9 @@ from bayeslens.engine.faces.methods import CAVEAT, METHODS, TITLES
 from bayeslens.engine.jobs import silent, stage
 
 if TYPE_CHECKING:
-    from bayeslens.engine.faces.cases import Case, Kit
-    from bayeslens.engine.faces.sets import FaceSet, Source
-    from bayeslens.engine.faces.study import Study
+    from bayeslens.engine.faces.datasets.sets import FaceSet, Source
+    from bayeslens.engine.faces.workflow.cases import Case, Kit
+    from bayeslens.engine.faces.workflow.study import Study
 
 DRAWN = Path("drawn")
 _FITTING_OPTIONS = ("method", "size", "grey", "person", "landmark_bandwidth", "image_bandwidth", "variance")
@@ -95,8 +95,8 @@ def _check(arguments: argparse.Namespace) -> None:
 def _restore(arguments: argparse.Namespace) -> int:
     import numpy as np
 
-    from bayeslens.engine.faces import reports, storage
-    from bayeslens.engine.faces.cases import Case
+    from bayeslens.engine.faces.workflow import reports, storage
+    from bayeslens.engine.faces.workflow.cases import Case
     from bayeslens.engine.images import check_writable, write_image
 
     if arguments.sheet:
@@ -155,7 +155,7 @@ def _restore(arguments: argparse.Namespace) -> int:
 
 def _new_faces(arguments: argparse.Namespace) -> "list[Case | Source]":
     from bayeslens.engine.faces.alignment import eyes_in_order
-    from bayeslens.engine.faces.sets import Source
+    from bayeslens.engine.faces.datasets.sets import Source
     from bayeslens.engine.images import find_images
 
     paths = find_images(arguments.inputs) if arguments.inputs else []
@@ -166,8 +166,8 @@ def _new_faces(arguments: argparse.Namespace) -> "list[Case | Source]":
 
 
 def _study(arguments: argparse.Namespace) -> "Study":
-    from bayeslens.engine.faces.degradations import parse_degradation
-    from bayeslens.engine.faces.study import experiment_study, real_study
+    from bayeslens.engine.faces.datasets.degradations import parse_degradation
+    from bayeslens.engine.faces.workflow.study import experiment_study, real_study
 
     if arguments.experiment:
         steps = parse_degradation(arguments.degradation or "threshold")
@@ -181,9 +181,9 @@ def _study(arguments: argparse.Namespace) -> "Study":
 
 def _face_set(folder: Path, arguments: argparse.Namespace) -> "FaceSet":
     from bayeslens.engine.faces.alignment import DEFAULT_SIZE
-    from bayeslens.engine.faces.drawn import draw_faces
-    from bayeslens.engine.faces.loading import load_face_set
-    from bayeslens.engine.faces.people import people_by_pattern
+    from bayeslens.engine.faces.datasets.drawn import draw_faces
+    from bayeslens.engine.faces.datasets.loading import load_face_set
+    from bayeslens.engine.faces.datasets.people import people_by_pattern
 
     size = DEFAULT_SIZE
     if arguments.size is not None:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from bayeslens.engine.denoising.baselines import BaselinePlan
 from bayeslens.engine.denoising.groups import plan_nonlocal
 from bayeslens.engine.denoising.noise import NoiseModel, estimate_noise_model
-from bayeslens.engine.denoising.patch_plan import NoisyImage, PatchPlan, fit_priors
+from bayeslens.engine.denoising.patchwise.plan import NoisyImage, PatchPlan, fit_priors
 from bayeslens.engine.denoising.settings import BASELINES, Settings
 from bayeslens.engine.denoising.tiles import Plan, UnchangedPlan, float_type, render_tiles
 from bayeslens.engine.errors import BayesLensError, require_number

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bayeslens.engine.denoising.patch_plan import NoisyImage
-from bayeslens.engine.denoising.patches import at_least
+from bayeslens.engine.denoising.patchwise.patches import at_least
+from bayeslens.engine.denoising.patchwise.plan import NoisyImage
 from bayeslens.engine.denoising.tiles import Tile, square_tiles
 
 # Larger images go in overlapping tiles, so that memory is bounded and the work can be cancelled.

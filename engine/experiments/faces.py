@@ -6,12 +6,12 @@ from functools import cache
 import numpy as np
 
 from bayeslens.engine.experiments.description import SEED, Experiment, Panel, Row, Series, Setting
-from bayeslens.engine.faces.degradations import DEGRADATIONS, PRESETS, degrade
-from bayeslens.engine.faces.drawn import draw_faces
-from bayeslens.engine.faces.loading import load_face_set
+from bayeslens.engine.faces.datasets.degradations import DEGRADATIONS, PRESETS, degrade
+from bayeslens.engine.faces.datasets.drawn import draw_faces
+from bayeslens.engine.faces.datasets.loading import load_face_set
+from bayeslens.engine.faces.datasets.sets import MIN_PEOPLE, split_by_person
 from bayeslens.engine.faces.methods import METHODS, TITLES
 from bayeslens.engine.faces.restorer import Trainer
-from bayeslens.engine.faces.sets import MIN_PEOPLE, split_by_person
 from bayeslens.engine.images import psnr
 from bayeslens.engine.jobs import in_stages, silent, stage
 

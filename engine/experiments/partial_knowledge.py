@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from bayeslens.engine.experiments.description import SEED, Experiment, Panel, Row, Series, Setting
-from bayeslens.engine.faces.minimax import fit_minimax
+from bayeslens.engine.faces.regression.minimax import fit_minimax
 from bayeslens.engine.jobs import in_stages, parallel_map, silent
 
 # Draws (x, y, z, E[X | Y = y]).

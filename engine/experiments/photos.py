@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayeslens.engine.denoising.added_noise import add_noise
 from bayeslens.engine.denoising.api import denoise
-from bayeslens.engine.denoising.scene import sample_paths
+from bayeslens.engine.denoising.compare.scene import sample_paths
+from bayeslens.engine.denoising.noise.white import add_noise
 from bayeslens.engine.experiments.description import SEED, Experiment, Panel, Row, Series, Setting
 from bayeslens.engine.experiments.signals import MAP, MMSE
 from bayeslens.engine.images import find_images, psnr, read_image, to_grey, white_level

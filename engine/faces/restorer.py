@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayeslens.engine.errors import BayesLensError, require_choice
-from bayeslens.engine.faces.camera_check import Verdict, check_camera
-from bayeslens.engine.faces.camera_model import CameraModel
+from bayeslens.engine.faces.camera.check import Verdict, check_camera
+from bayeslens.engine.faces.camera.model import CameraModel
 from bayeslens.engine.faces.methods import METHODS
-from bayeslens.engine.faces.minimax import Labels
-from bayeslens.engine.faces.models import MeanModel, MinimaxModel, PcaModel, RidgeModel
+from bayeslens.engine.faces.regression.minimax import Labels
+from bayeslens.engine.faces.regression.models import MeanModel, MinimaxModel, PcaModel, RidgeModel
+from bayeslens.engine.faces.regression.training import checked_planes, prepare_examples, scaled
 from bayeslens.engine.faces.resampling import from_planes, with_channels
-from bayeslens.engine.faces.training import checked_planes, prepare_examples, scaled
 from bayeslens.engine.jobs import single_blas_thread, stage
 
 Model = MeanModel | PcaModel | MinimaxModel | RidgeModel | CameraModel

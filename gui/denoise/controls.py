@@ -5,7 +5,7 @@ import math
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
 
-from bayeslens.engine.denoising.shots import NOISY
+from bayeslens.engine.denoising.compare.shots import NOISY
 from bayeslens.gui.denoise.session import Session
 from bayeslens.gui.widgets.choice import Choice
 from bayeslens.gui.widgets.controls import whole_number_box

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from bayeslens.engine.denoising.compare.shots import Shot, write_scores
 from bayeslens.engine.denoising.settings import METHODS
-from bayeslens.engine.denoising.shots import Shot, write_scores
 from bayeslens.engine.files import refuse_existing
 from bayeslens.engine.images import output_paths, write_image
 from bayeslens.gui.denoise import labels
@@ -90,7 +90,7 @@ class Exports:
             return
 
         def work() -> list[str]:
-            from bayeslens.engine.denoising.batch import Batch
+            from bayeslens.engine.denoising.compare.batch import Batch
 
             scene, problems = request.scene, list[str]()
             batch = Batch(replace(request.settings, method=method), scene.added, scene.sigma)

@@ -5,7 +5,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QTabWidget, QVBoxLayout, QWidget
 
 from bayeslens.engine.denoising.colour import CHANNEL_NAMES
-from bayeslens.engine.denoising.shots import NOISY, Insight
+from bayeslens.engine.denoising.compare.shots import NOISY, Insight
 from bayeslens.gui.denoise.model_panel import ModelPanel
 from bayeslens.gui.denoise.noise_panel import NoisePanel
 from bayeslens.gui.denoise.patch_panel import PatchPanel

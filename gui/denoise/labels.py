@@ -2,7 +2,7 @@
 
 import math
 
-from bayeslens.engine.denoising.shots import NOISY, Shot
+from bayeslens.engine.denoising.compare.shots import NOISY, Shot
 
 CLEAN = "clean"
 

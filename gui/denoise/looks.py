@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bayeslens.engine.denoising.shots import NOISY
+from bayeslens.engine.denoising.compare.shots import NOISY
 from bayeslens.engine.images import opacity, split_alpha
 from bayeslens.gui.denoise.labels import CLEAN
 from bayeslens.gui.denoise.session import Session

@@ -7,7 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from bayeslens.engine.denoising.shots import Insight
+from bayeslens.engine.denoising.compare.shots import Insight
 from bayeslens.gui.widgets.heatmap import Heatmap
 from bayeslens.gui.widgets.image_view import ViewLink
 from bayeslens.gui.widgets.plot import Plot

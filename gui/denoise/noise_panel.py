@@ -5,7 +5,7 @@ import pyqtgraph as pg
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from bayeslens.engine.denoising.colour import CHANNEL_NAMES
-from bayeslens.engine.denoising.shots import Shot
+from bayeslens.engine.denoising.compare.shots import Shot
 from bayeslens.gui.widgets.plot import Plot
 from bayeslens.gui.widgets.text import plain_label, plain_tip
 from bayeslens.gui.widgets.theme import SERIES_COLOURS

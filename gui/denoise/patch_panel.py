@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from bayeslens.engine.denoising.shots import Insight
+from bayeslens.engine.denoising.compare.shots import Insight
 from bayeslens.gui.denoise.model_panel import atom_heatmap
 from bayeslens.gui.widgets.colour_bar import short_number
 from bayeslens.gui.widgets.text import plain_label

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from bayeslens.engine.denoising.scene import Scene, Source
+from bayeslens.engine.denoising.compare.scene import Scene, Source
+from bayeslens.engine.denoising.compare.shots import NOISY, Insight, Request, Shot
 from bayeslens.engine.denoising.settings import METHODS, Settings
-from bayeslens.engine.denoising.shots import NOISY, Insight, Request, Shot
 from bayeslens.engine.denoising.tiles import Tile
 from bayeslens.engine.jobs import report
 from bayeslens.gui.widgets.tab import Tab
 
 if TYPE_CHECKING:
-    from bayeslens.engine.denoising.comparison import Comparison
+    from bayeslens.engine.denoising.compare.comparison import Comparison
 
 # A pause this long ends a drag.
 _SETTLE_MS = 150
@@ -164,6 +164,6 @@ class Session(QObject):
 
 def _new_comparison() -> "Comparison":
     report(0, "Loading the denoisers")
-    from bayeslens.engine.denoising.comparison import Comparison
+    from bayeslens.engine.denoising.compare.comparison import Comparison
 
     return Comparison()

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QSettings, Qt
 from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout, QSplitter
 
-from bayeslens.engine.denoising.scene import NOISE_KINDS, sample_paths
+from bayeslens.engine.denoising.compare.scene import NOISE_KINDS, sample_paths
 from bayeslens.engine.images import find_images, read_thumbnail
 from bayeslens.gui.denoise import labels
 from bayeslens.gui.denoise.controls import NoiseControls

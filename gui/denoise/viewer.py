@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from bayeslens.engine.denoising.shots import NOISY, Insight
+from bayeslens.engine.denoising.compare.shots import NOISY, Insight
 from bayeslens.engine.denoising.tiles import Tile
 from bayeslens.gui.denoise import labels, looks
 from bayeslens.gui.denoise.labels import CLEAN

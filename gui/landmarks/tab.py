@@ -12,23 +12,23 @@ from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSplitter, QVBoxLayout, 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.images import is_image_name, read_thumbnail
 from bayeslens.engine.landmarks.annotation import Annotation, Status
-from bayeslens.engine.landmarks.folder import LandmarkFolder
-from bayeslens.engine.landmarks.foreign import some
 from bayeslens.engine.landmarks.scheme import Scheme
+from bayeslens.engine.landmarks.store.folder import LandmarkFolder
+from bayeslens.engine.landmarks.store.foreign import some
 from bayeslens.gui.landmarks import transfer
-from bayeslens.gui.landmarks.canvas import Canvas
+from bayeslens.gui.landmarks.canvas.view import Canvas
 from bayeslens.gui.landmarks.commands import add_commands
-from bayeslens.gui.landmarks.controls import key_button, unfocused
-from bayeslens.gui.landmarks.editor import Editor
-from bayeslens.gui.landmarks.guide import Guide, prompt
-from bayeslens.gui.landmarks.learner import Learner
-from bayeslens.gui.landmarks.opening import Opener
-from bayeslens.gui.landmarks.pictures import Pictures
-from bayeslens.gui.landmarks.review_panel import ReviewPanel
-from bayeslens.gui.landmarks.scheme_chooser import SchemeChooser
-from bayeslens.gui.landmarks.scheme_dialog import SchemeDialog
-from bayeslens.gui.landmarks.session import Session
-from bayeslens.gui.landmarks.side import Side
+from bayeslens.gui.landmarks.panels.controls import key_button, unfocused
+from bayeslens.gui.landmarks.panels.guide import Guide, prompt
+from bayeslens.gui.landmarks.panels.review import ReviewPanel
+from bayeslens.gui.landmarks.panels.side import Side
+from bayeslens.gui.landmarks.schemes.chooser import SchemeChooser
+from bayeslens.gui.landmarks.schemes.dialog import SchemeDialog
+from bayeslens.gui.landmarks.state.editor import Editor
+from bayeslens.gui.landmarks.state.learner import Learner
+from bayeslens.gui.landmarks.state.opening import Opener
+from bayeslens.gui.landmarks.state.pictures import Pictures
+from bayeslens.gui.landmarks.state.session import Session
 from bayeslens.gui.widgets import dialogs
 from bayeslens.gui.widgets.filmstrip import THUMBNAIL_SIZE, Badge, Filmstrip
 from bayeslens.gui.widgets.tab import Tab

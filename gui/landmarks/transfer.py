@@ -15,10 +15,10 @@ from PySide6.QtWidgets import (
 )
 
 from bayeslens.engine.landmarks.annotation import Status
-from bayeslens.engine.landmarks.export import Export, FilesExist, write_landmarks
 from bayeslens.engine.landmarks.formats import FORMATS, SUFFIXES, Format
-from bayeslens.engine.landmarks.gathering import Matched, gather, match_to_images
-from bayeslens.gui.landmarks.session import Session
+from bayeslens.engine.landmarks.formats.export import Export, FilesExist, write_landmarks
+from bayeslens.engine.landmarks.store.gathering import Matched, gather, match_to_images
+from bayeslens.gui.landmarks.state.session import Session
 from bayeslens.gui.widgets import dialogs
 from bayeslens.gui.widgets.tab import Tab
 from bayeslens.gui.widgets.text import plain_label

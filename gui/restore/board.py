@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.faces.alignment import eyes_in_order
+from bayeslens.engine.faces.datasets.sets import Source
 from bayeslens.engine.faces.methods import TITLES
-from bayeslens.engine.faces.reports import mean_scores
-from bayeslens.engine.faces.sets import Source
+from bayeslens.engine.faces.workflow.reports import mean_scores
 from bayeslens.gui.restore.gallery import Entry, Gallery
 from bayeslens.gui.restore.session import Session
 from bayeslens.gui.widgets.image_view import ImageView

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
-from bayeslens.engine.faces.camera import TONE_LEVELS
-from bayeslens.engine.faces.camera_model import CameraModel
+from bayeslens.engine.faces.camera.model import CameraModel
+from bayeslens.engine.faces.camera.simulation import TONE_LEVELS
 from bayeslens.engine.faces.resampling import from_planes
 from bayeslens.engine.faces.restorer import Restorer
 from bayeslens.gui.restore.face_row import ROW_FACES, FaceRow

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
-from bayeslens.engine.faces.degradations import DEGRADATIONS, Step, parse_degradation
+from bayeslens.engine.faces.datasets.degradations import DEGRADATIONS, Step, parse_degradation
 from bayeslens.gui.widgets.choice import Choice
 from bayeslens.gui.widgets.slider import SliderBox
 from bayeslens.gui.widgets.text import plain_tip

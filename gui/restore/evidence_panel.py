@@ -4,10 +4,10 @@ import numpy as np
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from bayeslens.engine.faces.cases import Case
-from bayeslens.engine.faces.models import MinimaxModel, RidgeModel
+from bayeslens.engine.faces.datasets.sets import FaceSet
+from bayeslens.engine.faces.regression.models import MinimaxModel, RidgeModel
 from bayeslens.engine.faces.restorer import Restorer
-from bayeslens.engine.faces.sets import FaceSet
+from bayeslens.engine.faces.workflow.cases import Case
 from bayeslens.gui.restore.board import add_marks, show_pixels
 from bayeslens.gui.restore.face_row import ROW_FACES, FaceRow
 from bayeslens.gui.restore.gallery import Gallery

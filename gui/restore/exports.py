@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from bayeslens.engine.faces import reports
-from bayeslens.engine.faces.storage import SUFFIX, save_restorer
+from bayeslens.engine.faces.workflow import reports
+from bayeslens.engine.faces.workflow.storage import SUFFIX, save_restorer
 from bayeslens.engine.files import refuse_existing
 from bayeslens.engine.images import write_image
 from bayeslens.gui.restore.gallery import Gallery

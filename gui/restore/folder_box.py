@@ -6,9 +6,9 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.faces import london
-from bayeslens.engine.faces.people import write_people
-from bayeslens.engine.faces.sets import FaceSet
+from bayeslens.engine.faces.datasets import london
+from bayeslens.engine.faces.datasets.people import write_people
+from bayeslens.engine.faces.datasets.sets import FaceSet
 from bayeslens.gui.restore.layout import column, row, small_button
 from bayeslens.gui.restore.people_dialog import PeopleDialog
 from bayeslens.gui.restore.session import Session

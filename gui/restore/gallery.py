@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from bayeslens.engine.faces.cases import Case, Kit, Result, restore_cases
-from bayeslens.engine.faces.reports import SHEET_FACES, Comparison, given_results
+from bayeslens.engine.faces.datasets.sets import Source
 from bayeslens.engine.faces.restorer import Restorer
-from bayeslens.engine.faces.sets import Source
+from bayeslens.engine.faces.workflow.cases import Case, Kit, Result, restore_cases
+from bayeslens.engine.faces.workflow.reports import SHEET_FACES, Comparison, given_results
 from bayeslens.engine.images import read_picture, split_alpha, to_display
 from bayeslens.gui.restore.session import Session
 from bayeslens.gui.widgets.tab import Tab

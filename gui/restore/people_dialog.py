@@ -14,8 +14,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bayeslens.engine.faces.people import as_person
-from bayeslens.engine.faces.sets import FaceSet
+from bayeslens.engine.faces.datasets.people import as_person
+from bayeslens.engine.faces.datasets.sets import FaceSet
 from bayeslens.engine.images import quantise
 from bayeslens.gui.restore.layout import small_button
 from bayeslens.gui.widgets.filmstrip import Index

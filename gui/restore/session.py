@@ -8,11 +8,11 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from bayeslens.engine.faces.cases import Kit
+from bayeslens.engine.faces.datasets.sets import FaceSet
 from bayeslens.engine.faces.restorer import Restorer
-from bayeslens.engine.faces.sets import FaceSet
-from bayeslens.engine.faces.storage import load_restorer
-from bayeslens.engine.faces.study import Study
+from bayeslens.engine.faces.workflow.cases import Kit
+from bayeslens.engine.faces.workflow.storage import load_restorer
+from bayeslens.engine.faces.workflow.study import Study
 from bayeslens.engine.jobs import publish, silent, stage
 from bayeslens.gui.restore.setup import REAL, Library, Setup
 from bayeslens.gui.widgets.tab import Tab

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.faces.alignment import DEFAULT_SIZE, Size
-from bayeslens.engine.faces.degradations import Step
-from bayeslens.engine.faces.drawn import draw_faces
-from bayeslens.engine.faces.loading import FaceLoader
-from bayeslens.engine.faces.sets import FaceSet
-from bayeslens.engine.faces.study import Study, experiment_study, real_study
+from bayeslens.engine.faces.datasets.degradations import Step
+from bayeslens.engine.faces.datasets.drawn import draw_faces
+from bayeslens.engine.faces.datasets.loading import FaceLoader
+from bayeslens.engine.faces.datasets.sets import FaceSet
+from bayeslens.engine.faces.workflow.study import Study, experiment_study, real_study
 from bayeslens.engine.jobs import stage
 
 EXPERIMENT, REAL = "experiment", "real"

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bayeslens.engine.faces import london
+from bayeslens.engine.faces.datasets import london
 from bayeslens.gui.restore.degradation_box import DegradationBox
 from bayeslens.gui.restore.folder_box import FolderBox
 from bayeslens.gui.restore.gallery import Gallery

@@ -3,8 +3,8 @@
 from PySide6.QtCore import QPointF, Signal
 from PySide6.QtGui import QShowEvent
 
-from bayeslens.engine.faces.reports import Comparison, contact_sheet, sheet_column
-from bayeslens.engine.faces.sets import Source
+from bayeslens.engine.faces.datasets.sets import Source
+from bayeslens.engine.faces.workflow.reports import Comparison, contact_sheet, sheet_column
 from bayeslens.gui.restore.board import show_pixels
 from bayeslens.gui.restore.gallery import Gallery
 from bayeslens.gui.restore.session import Session

@@ -18,11 +18,11 @@ from PySide6.QtWidgets import (
 )
 
 from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.faces.cases import Case
-from bayeslens.engine.faces.degradations import parse_degradation
+from bayeslens.engine.faces.datasets.degradations import parse_degradation
+from bayeslens.engine.faces.datasets.sets import Source
 from bayeslens.engine.faces.methods import CAVEAT, METHODS, TITLES
-from bayeslens.engine.faces.sets import Source
-from bayeslens.engine.faces.storage import SUFFIX
+from bayeslens.engine.faces.workflow.cases import Case
+from bayeslens.engine.faces.workflow.storage import SUFFIX
 from bayeslens.engine.images import find_images, quantise, read_thumbnail
 from bayeslens.gui.restore.board import TIPS, Board
 from bayeslens.gui.restore.camera_panel import CameraPanel

@@ -6,8 +6,8 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
-from bayeslens.engine.faces.models import PCA_VARIANCE, MinimaxModel, PcaModel
-from bayeslens.engine.faces.regression import Curve
+from bayeslens.engine.faces.regression.kernel import Curve
+from bayeslens.engine.faces.regression.models import PCA_VARIANCE, MinimaxModel, PcaModel
 from bayeslens.gui.restore.session import Session
 from bayeslens.gui.widgets.controls import flat_button
 from bayeslens.gui.widgets.plot import Plot

@@ -19,10 +19,10 @@ from bayeslens.engine import (
     read_image,
     split_by_person,
 )
-from bayeslens.engine.faces import regression
 from bayeslens.engine.faces.alignment import Alignment
-from bayeslens.engine.faces.inverse import train_inverse
-from bayeslens.engine.faces.loading import join_schemes
+from bayeslens.engine.faces.datasets.loading import join_schemes
+from bayeslens.engine.faces.inverse.inverse import train_inverse
+from bayeslens.engine.faces.regression import kernel as regression
 from bayeslens.engine.faces.resampling import to_planes
 from bayeslens.engine.faces.restorer import Trainer
 from bayeslens.engine.images import to_grey

@@ -24,10 +24,10 @@ from bayeslens.engine import (
 )
 from bayeslens.engine.images import to_grey
 from bayeslens.engine.jobs import thread_count
-from bayeslens.engine.landmarks.features import Frame, Patch, as_pairs
+from bayeslens.engine.landmarks.analysis.review import review_faces
 from bayeslens.engine.landmarks.formats import FORMATS
-from bayeslens.engine.landmarks.review import review_faces
-from bayeslens.engine.landmarks.suggester import template_suggester
+from bayeslens.engine.landmarks.learning.features import Frame, Patch, as_pairs
+from bayeslens.engine.landmarks.learning.suggester import template_suggester
 
 SETS = [(name, thresholded) for name in ("imm", "london") for thresholded in (False, True)]
 SPLITS = (11, 12, 13)
@@ -243,7 +243,7 @@ def landmarks_tab():
     from PySide6.QtCore import QSettings
     from PySide6.QtWidgets import QApplication
 
-    from bayeslens.engine.landmarks import store
+    from bayeslens.engine.landmarks.store import directory as store
     from bayeslens.gui.responsiveness import stay_responsive
     from bayeslens.gui.window import MainWindow
 

@@ -10,7 +10,7 @@ from skimage import data
 
 from bayeslens.engine import Annotation, degrade, draw_faces, write_image
 from bayeslens.engine.cli.main import main
-from bayeslens.engine.landmarks.folder import write_annotations
+from bayeslens.engine.landmarks.store.folder import write_annotations
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -12,8 +12,8 @@ from bayeslens.engine.denoising.groups.passes import grid, removed_noise, smalle
 from bayeslens.engine.denoising.groups.recipes import RECIPES
 from bayeslens.engine.denoising.groups.whitening import Whitener, atom_levels, local_variance
 from bayeslens.engine.denoising.noise import NoiseModel
-from bayeslens.engine.denoising.patch_plan import NoisyImage
-from bayeslens.engine.denoising.patches import PatchFilter, at_least, sample_patches
+from bayeslens.engine.denoising.patchwise.patches import PatchFilter, at_least, sample_patches
+from bayeslens.engine.denoising.patchwise.plan import NoisyImage
 from bayeslens.engine.denoising.tiles import Tile
 from bayeslens.engine.errors import require_choice
 from bayeslens.engine.jobs import parallel_map, silent, single_blas_thread, stage

@@ -11,7 +11,7 @@ from PIL import ExifTags, Image
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.landmarks.annotation import MAX_POINTS, Annotation
 from bayeslens.engine.landmarks.documents import Document, Node, Place
-from bayeslens.engine.landmarks.locate import ImageFinder, image_sides
+from bayeslens.engine.landmarks.formats.locate import ImageFinder, image_sides
 
 MAX_FACES = 1_000_000
 MAX_TOTAL_POINTS = 50_000_000

@@ -6,10 +6,10 @@ import pytest
 from skimage import data
 
 from bayeslens.engine import add_noise, denoise, psnr
-from bayeslens.engine.denoising.comparison import Comparison
-from bayeslens.engine.denoising.scene import Scene, Source
+from bayeslens.engine.denoising.compare.comparison import Comparison
+from bayeslens.engine.denoising.compare.scene import Scene, Source
+from bayeslens.engine.denoising.compare.shots import Request
 from bayeslens.engine.denoising.settings import Settings
-from bayeslens.engine.denoising.shots import Request
 from bayeslens.engine.images import Picture
 from bayeslens.engine.jobs import Cancelled, Job
 

@@ -16,8 +16,8 @@ from bayeslens.engine import (
     use_threads,
 )
 from bayeslens.engine.denoising.api import plan_denoising
-from bayeslens.engine.denoising.explanation import block_maps, explain_patch
 from bayeslens.engine.denoising.noise import NoiseModel
+from bayeslens.engine.denoising.patchwise.explanation import block_maps, explain_patch
 from bayeslens.engine.denoising.settings import METHODS, Settings
 from bayeslens.engine.sparse import ESTIMATORS
 

@@ -8,7 +8,7 @@ from PIL import Image
 from scipy import ndimage
 
 from bayeslens.engine import BayesLensError, degrade, draw_faces
-from bayeslens.engine.faces.degradations import DEGRADATIONS, parse_degradation
+from bayeslens.engine.faces.datasets.degradations import DEGRADATIONS, parse_degradation
 
 
 def test_each_fault_is_what_its_name_says(faces):

@@ -4,7 +4,7 @@ import pytest
 from face_folders import serving
 
 from bayeslens.engine import BayesLensError
-from bayeslens.engine.faces.london import download, london_manifest
+from bayeslens.engine.faces.datasets.london import download, london_manifest
 from bayeslens.engine.jobs import Cancelled, Job
 
 

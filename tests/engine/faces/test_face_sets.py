@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from bayeslens.engine import Annotation, BayesLensError, load_face_set, split_by_person
-from bayeslens.engine.faces import loading
-from bayeslens.engine.faces.people import people_from_names, write_people
-from bayeslens.engine.landmarks.folder import write_annotations
+from bayeslens.engine.faces.datasets import loading
+from bayeslens.engine.faces.datasets.people import people_from_names, write_people
 from bayeslens.engine.landmarks.scheme import Scheme
+from bayeslens.engine.landmarks.store.folder import write_annotations
 
 
 @pytest.mark.parametrize(

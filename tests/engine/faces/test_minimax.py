@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from bayeslens.engine import BayesLensError, fit_minimax
-from bayeslens.engine.faces import regression
-from bayeslens.engine.faces.regression import bandwidth_curve, compact, ridge_errors, squared_distances
+from bayeslens.engine.faces.regression import kernel as regression
+from bayeslens.engine.faces.regression.kernel import bandwidth_curve, compact, ridge_errors, squared_distances
 
 
 def gaussian(a, b, bandwidth):

@@ -12,13 +12,13 @@ from bayeslens.engine import (
     save_restorer,
     use_threads,
 )
-from bayeslens.engine.faces.cases import Kit
-from bayeslens.engine.faces.loading import join_schemes
+from bayeslens.engine.faces.datasets.loading import join_schemes
+from bayeslens.engine.faces.inverse.network import Network
+from bayeslens.engine.faces.inverse.patches import Blocks
 from bayeslens.engine.faces.methods import METHODS
-from bayeslens.engine.faces.network import Network
-from bayeslens.engine.faces.patches import Blocks
+from bayeslens.engine.faces.regression.training import fill_missing
 from bayeslens.engine.faces.resampling import resize
-from bayeslens.engine.faces.training import fill_missing
+from bayeslens.engine.faces.workflow.cases import Kit
 
 
 def decibels(estimates, truths):

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from bayeslens.engine import BayesLensError, load_restorer, save_restorer
-from bayeslens.engine.faces.cases import Kit
 from bayeslens.engine.faces.methods import METHODS
 from bayeslens.engine.faces.restorer import Restorer
-from bayeslens.engine.landmarks.eyes import fit_eye_finder
+from bayeslens.engine.faces.workflow.cases import Kit
+from bayeslens.engine.landmarks.learning.eyes import fit_eye_finder
 
 
 @pytest.fixture

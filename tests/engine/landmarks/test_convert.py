@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from bayeslens.engine import read_landmarks, write_landmarks
 from bayeslens.engine.cli.main import main
 from bayeslens.engine.landmarks.annotation import PointState
-from bayeslens.engine.landmarks.folder import write_annotations
+from bayeslens.engine.landmarks.store.folder import write_annotations
 
 
 @pytest.fixture

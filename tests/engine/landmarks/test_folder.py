@@ -9,7 +9,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from bayeslens.engine import BayesLensError, read_folder, write_image, write_landmarks
 from bayeslens.engine.landmarks.annotation import PointState
-from bayeslens.engine.landmarks.folder import LandmarkFolder, write_annotations
 from bayeslens.engine.landmarks.scheme import (
     BUILT_IN_SIZES,
     Scheme,
@@ -17,6 +16,7 @@ from bayeslens.engine.landmarks.scheme import (
     read_scheme,
     shared_points,
 )
+from bayeslens.engine.landmarks.store.folder import LandmarkFolder, write_annotations
 
 
 @pytest.fixture

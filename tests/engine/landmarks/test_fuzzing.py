@@ -9,9 +9,9 @@ import pytest
 
 from bayeslens.engine import BayesLensError, read_folder, read_landmarks, write_landmarks
 from bayeslens.engine.landmarks.annotation import PointState
-from bayeslens.engine.landmarks.folder import LandmarkFolder, write_annotations
 from bayeslens.engine.landmarks.formats import FORMATS
 from bayeslens.engine.landmarks.scheme import built_in_scheme
+from bayeslens.engine.landmarks.store.folder import LandmarkFolder, write_annotations
 
 ROUNDS = int(os.environ.get("BAYESLENS_FUZZ", 120))
 PIECES = [

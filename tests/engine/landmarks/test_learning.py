@@ -15,12 +15,12 @@ from bayeslens.engine import (
 )
 from bayeslens.engine.images import write_image
 from bayeslens.engine.jobs import use_threads
-from bayeslens.engine.landmarks import assist, features
+from bayeslens.engine.landmarks.analysis.review import ODD, check_against_images, review_faces
 from bayeslens.engine.landmarks.annotation import PointState
-from bayeslens.engine.landmarks.eyes import DOUBTFUL, EyeFinder
-from bayeslens.engine.landmarks.features import Frame
-from bayeslens.engine.landmarks.review import ODD, check_against_images, review_faces
-from bayeslens.engine.landmarks.suggester import template_suggester
+from bayeslens.engine.landmarks.learning import assist, features
+from bayeslens.engine.landmarks.learning.eyes import DOUBTFUL, EyeFinder
+from bayeslens.engine.landmarks.learning.features import Frame
+from bayeslens.engine.landmarks.learning.suggester import template_suggester
 
 EYES = ([0], [1])
 

@@ -5,8 +5,8 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 
 from bayeslens.engine import Annotation, draw_faces, write_image
-from bayeslens.engine.landmarks.folder import LandmarkFolder, write_annotations
 from bayeslens.engine.landmarks.scheme import built_in_scheme
+from bayeslens.engine.landmarks.store.folder import LandmarkFolder, write_annotations
 from bayeslens.gui.landmarks import transfer
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier

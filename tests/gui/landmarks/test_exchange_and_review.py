@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QLabel
 
 from bayeslens.engine import Annotation, read_folder, read_landmarks, write_landmarks
 from bayeslens.engine.landmarks.annotation import PointState, Status
-from bayeslens.engine.landmarks.folder import write_annotations
 from bayeslens.engine.landmarks.scheme import Scheme, built_in_scheme
+from bayeslens.engine.landmarks.store.folder import write_annotations
 from bayeslens.gui.landmarks.transfer import ExportDialog
 
 

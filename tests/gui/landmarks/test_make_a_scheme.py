@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 
 from bayeslens.engine import Annotation, read_folder, write_landmarks
 from bayeslens.engine.landmarks.annotation import PointState
-from bayeslens.gui.landmarks.scheme_dialog import SchemeDialog
+from bayeslens.gui.landmarks.schemes.dialog import SchemeDialog
 
 LEFT, PLAIN, CONTROL = (
     Qt.MouseButton.LeftButton,

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QApplication
 
 from bayeslens.engine import Annotation, read_folder
 from bayeslens.engine.landmarks.annotation import PointState, Status
-from bayeslens.engine.landmarks.features import as_complex
-from bayeslens.engine.landmarks.folder import write_annotations
+from bayeslens.engine.landmarks.learning.features import as_complex
 from bayeslens.engine.landmarks.scheme import built_in_scheme
-from bayeslens.gui.landmarks.overlay import handles
+from bayeslens.engine.landmarks.store.folder import write_annotations
+from bayeslens.gui.landmarks.canvas.overlay import handles
 from bayeslens.gui.widgets.picture import from_qimage
 
 CLICK = 0.3  # A screen pixel, in these images' pixels.

@@ -5,8 +5,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from bayeslens.engine.landmarks.annotation import same_faces
-from bayeslens.engine.landmarks.folder import LandmarkFolder
 from bayeslens.engine.landmarks.scheme import built_in_scheme
+from bayeslens.engine.landmarks.store.folder import LandmarkFolder
 
 KEYS = [
     *"ADUJSWFHMCGNXQEZTLBK0+-.,",

@@ -8,7 +8,7 @@ from face_folders import SIZE, serving, write_faces
 from PySide6.QtCore import QPointF, Qt
 
 from bayeslens.engine import psnr, read_image
-from bayeslens.engine.faces import london
+from bayeslens.engine.faces.datasets import london
 
 LEFT = Qt.MouseButton.LeftButton
 

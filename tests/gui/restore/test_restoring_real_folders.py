@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QDialogButtonBox, QLabel
 
 from bayeslens.engine import Annotation, psnr, read_image
-from bayeslens.engine.landmarks.folder import write_annotations
+from bayeslens.engine.landmarks.store.folder import write_annotations
 from bayeslens.gui.restore.people_dialog import PeopleDialog
 
 LEFT = Qt.MouseButton.LeftButton

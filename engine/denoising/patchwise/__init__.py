@@ -1,0 +1,1 @@
+"""The paper's estimators on the patches of an image."""

@@ -1,0 +1,1 @@
+"""Learning a camera from unpaired sets, and judging it."""

@@ -1,0 +1,1 @@
+"""Sets of aligned faces: loaded, downloaded, drawn or degraded."""

@@ -1,0 +1,1 @@
+"""Learning to undo a camera from simulated pairs."""

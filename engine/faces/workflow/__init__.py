@@ -1,0 +1,1 @@
+"""From folders to restored files, as the window and the command share it."""

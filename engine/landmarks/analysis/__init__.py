@@ -1,0 +1,1 @@
+"""What the points of many faces say."""

@@ -1,0 +1,1 @@
+"""Finding eyes and suggesting points, from the faces finished so far."""

@@ -1,0 +1,107 @@
+"""Keeping a face's suggestions in step with what the user does, and learning from the finished faces."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.images import read_image
+from bayeslens.engine.jobs import parallel_map, stage
+from bayeslens.engine.landmarks.annotation import Annotation, PointState
+from bayeslens.engine.landmarks.learning.eyes import EyeFinder, fit_eye_finder
+from bayeslens.engine.landmarks.learning.features import Frame, Patch, as_complex, as_pairs, usable_eyes
+from bayeslens.engine.landmarks.learning.suggester import RESOLUTION, Suggester, fit_suggester
+from bayeslens.engine.landmarks.scheme import Scheme, eye_centres
+
+RECENT_FACES = 96  # The window learns from this many, so that retraining stays quick in any folder.
+FACES_FOR_EYES = 3
+
+_FRESH_START = 0.04  # An eye centre that moves this far, in eye distances, changes every suggestion.
+_KEPT_REACH = 4  # Eye distances of each training image that stay in memory.
+
+
+def with_suggestions(
+    face: Annotation, suggester: Suggester, image: np.ndarray, eyes: np.ndarray
+) -> Annotation:
+    """The face with a suggestion for every point that still waits, drawn towards the points that are settled."""
+    fixed = np.flatnonzero(face.confirmed)
+    points = suggester.shape.pull(Frame.of(eyes), suggester.suggest(image, eyes), fixed, face.points[fixed])
+    waiting = face.pending & ~np.isnan(points[:, 0])
+    return face.with_points(waiting, points[waiting], PointState.SUGGESTED)
+
+
+def pulled_along(before: Annotation, after: Annotation, suggester: Suggester) -> Annotation:
+    """`after`, with its suggestions following the points that were corrected since `before`."""
+    suggested, eyes = after.states == PointState.SUGGESTED, eye_centres(before.points, suggester.eyes)
+    if not suggested.any() or not usable_eyes(eyes):
+        return after
+    fixed = np.flatnonzero(after.confirmed)
+    points = suggester.shape.pull(Frame.of(eyes), before.points, fixed, after.points[fixed])
+    return after.with_points(suggested, points[suggested])
+
+
+def after_correction(
+    before: Annotation, after: Annotation, suggester: Suggester, image: np.ndarray
+) -> Annotation:
+    """Suggest afresh once both eyes are there or one has moved; otherwise pull the suggestions along."""
+    old, new = eye_centres(before.points, suggester.eyes), eye_centres(after.points, suggester.eyes)
+    if after.finished or not usable_eyes(new):
+        return after
+    if usable_eyes(old) and np.abs(as_complex(new - old)).max() < _FRESH_START * abs(Frame.of(old).span):
+        return pulled_along(before, after, suggester)
+    return with_suggestions(after, suggester, image, new)
+
+
+@dataclass(frozen=True)
+class Learned:
+    suggester: Suggester
+    eye_finder: EyeFinder | None
+    face_count: int
+
+
+class Trainer:
+    """Fits the helpers again and again as faces are finished, reading each image only once."""
+
+    def __init__(self, scheme: Scheme) -> None:
+        self._scheme = scheme
+        self._patches: dict[tuple[Path | None, bytes], Patch | None] = {}
+
+    def learn(self, faces: Sequence[Annotation]) -> Learned | None:
+        """From the last `RECENT_FACES` finished faces that have both eyes and a readable image."""
+        scheme = self._scheme
+        if scheme.eyes is None:
+            return None
+        usable = [face for face in faces if face.finished and usable_eyes(scheme.eye_centres(face.points))]
+        wanted = {
+            (face.path, scheme.eye_centres(face.points).tobytes()): face for face in usable[-RECENT_FACES:]
+        }
+        self._patches = {key: patch for key, patch in self._patches.items() if key in wanted}
+        with stage(0, 0.3, "Reading the finished faces"):
+            parallel_map(lambda key: self._read(key, wanted[key]), wanted.keys() - self._patches.keys())
+        lessons = [(patch, face) for key, face in wanted.items() if (patch := self._patches[key])]
+        if not lessons:
+            return None
+        images = [patch.pixels for patch, _ in lessons]
+        points = np.array(
+            [as_pairs((as_complex(face.points) - patch.origin) / patch.step) for patch, face in lessons]
+        )
+        with stage(0.3, 0.6):
+            suggester = fit_suggester(images, points, scheme.eyes)
+        with stage(0.6, 1):
+            finder = (
+                fit_eye_finder(images, scheme.eye_centres(points)) if len(images) >= FACES_FOR_EYES else None
+            )
+        return Learned(suggester, finder, len(images))
+
+    def _read(self, key: tuple[Path | None, bytes], face: Annotation) -> None:
+        frame = Frame.of(self._scheme.eye_centres(face.points))
+        span = abs(frame.span)
+        try:
+            patch = Patch.of(
+                read_image(face.path or face.image), span / RESOLUTION, frame.centre, _KEPT_REACH * span
+            )
+        except BayesLensError:  # The tab says so when the user comes to that image.
+            patch = None
+        self._patches[key] = patch

@@ -1,0 +1,129 @@
+"""A Gaussian model of a face's shape, in eye units, that is sound from one face upwards."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy
+
+from bayeslens.engine.landmarks.learning.features import Frame, as_complex
+
+_USUAL_SPREAD = 0.05  # Of one coordinate, before any face is seen.
+_PRIOR_FACES = 2
+_MAX_RANK = 256
+_TWIN_DISTANCE = 0.2
+_MAX_MATCHED = 1000
+_MAX_ANCHORS = 200
+# What a suggestion gets wrong is more local than how faces differ, and no click is exact.
+_PULL_REACH, _PULL_NOISE = (0.15, 0.6), 0.15
+
+
+@dataclass(frozen=True)
+class ShapeModel:
+    """Vectors and matrices list all x and then all y. `twins` is each point's mirror image, or −1."""
+
+    mean: np.ndarray  # K complex; NaN for a point that no face has
+    deviations: np.ndarray  # R×2K, whose Gram matrix is the faces' covariance
+    spread: np.ndarray  # 2×K
+    twins: np.ndarray
+    face_count: int
+
+    @classmethod
+    def fit(cls, shapes: np.ndarray) -> "ShapeModel":
+        """From N×K complex shapes, NaN where missing. Mirrored faces count too, where the points allow."""
+        known = ~np.isnan(shapes)
+        seen = known.sum(axis=0)
+        mean = np.where(seen, np.nansum(shapes, axis=0) / np.maximum(seen, 1), np.nan)
+        twins = _find_twins(mean)
+        offsets = np.where(known, shapes - mean, 0)
+        if (twins >= 0).mean() > 0.8:
+            offsets = np.vstack([offsets, np.where(twins >= 0, -offsets[:, twins].conj(), 0)])
+            # With few faces, a lopsided mean is more likely chance than habit.
+            mean = np.where(twins >= 0, mean - (mean + mean[twins].conj()) * 4 / (8 + len(shapes)), mean)
+        deviations = stacked(offsets) / np.sqrt(len(offsets))
+        variance = (deviations**2).sum(axis=0).reshape(2, -1) * len(shapes)
+        spread = np.sqrt(
+            (variance + _PRIOR_FACES * _USUAL_SPREAD**2) / (np.maximum(seen - 1, 0) + _PRIOR_FACES)
+        )
+        if len(deviations) > _MAX_RANK:
+            _, sizes, directions = np.linalg.svd(deviations, full_matrices=False)
+            deviations = sizes[:_MAX_RANK, None] * directions[:_MAX_RANK]
+        return cls(mean, deviations, spread, twins, len(shapes))
+
+    def covariance(self, rows: np.ndarray, columns: np.ndarray, reach: float = np.inf) -> np.ndarray:
+        """Between two sets of points. A few faces show false links between far points, so those are damped,
+        and a smooth field stands in for the variation that they lack. `reach` damps all of it further."""
+        count = len(self.mean)
+        first, second = np.r_[rows, rows + count], np.r_[columns, columns + count]
+        distance = np.nan_to_num(np.abs(self.mean[rows, None] - self.mean[columns]), nan=1e3)
+        near = _matern(distance / 0.5)
+        learned = self.deviations[:, first].T @ self.deviations[:, second] * np.tile(0.7 + 0.3 * near, (2, 2))
+        field = (0.12 + 1 / self.face_count) * near + 0.02 * (rows[:, None] == columns)
+        spread = self.spread.ravel()
+        total = learned + np.kron(np.eye(2), field) * np.outer(spread[first], spread[second])
+        return total * np.tile(_matern(distance / reach), (2, 2))
+
+    def pull(self, frame: Frame, points: np.ndarray, fixed: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """K×2 `points` after those at the indices `fixed` have gone to `targets`, and drawn the rest along."""
+        shifts = (as_complex(targets) - as_complex(points[fixed])) / frame.span
+        usable = np.flatnonzero(~np.isnan(shifts))
+        usable = usable[np.argsort(-np.abs(shifts[usable]), kind="stable")[:_MAX_ANCHORS]]
+        result = points.copy()
+        if len(usable):
+            anchors = fixed[usable]
+            links = self.covariance(np.arange(len(points)), anchors, self._pull_reach)
+            among = links[np.r_[anchors, anchors + len(points)]]
+            among = among + np.diag(_PULL_NOISE * np.diag(among) + 1e-9)
+            result = frame.to_pixels(
+                frame.to_units(points) + unstacked(links @ np.linalg.solve(among, stacked(shifts[usable])))
+            )
+        result[fixed] = targets
+        return result
+
+    @cached_property
+    def _pull_reach(self) -> float:
+        """About two neighbours' distance, so that a correction carries in sparse schemes and in dense."""
+        known = self.mean[~np.isnan(self.mean)]
+        gaps = np.sort(np.abs(known[:: len(known) // _MAX_ANCHORS + 1, None] - known), axis=1)[:, :2].max(
+            axis=1
+        )
+        return float(np.clip(1.8 * np.median(gaps), *_PULL_REACH))
+
+    def anchors(self) -> np.ndarray:
+        """The points to look for in an image: all, or a well-spread choice with their twins if they are many."""
+        known = np.flatnonzero(~np.isnan(self.mean))
+        if len(known) <= _MAX_ANCHORS:
+            return known
+        chosen, gaps = set(), np.full(len(known), np.inf)
+        for _ in range(_MAX_ANCHORS // 2):
+            point = known[gaps.argmax()]
+            for at in {point, self.twins[point]} - {-1}:
+                chosen.add(at)
+                gaps = np.minimum(gaps, np.abs(self.mean[known] - self.mean[at]))
+        return np.array(sorted(chosen))
+
+
+def stacked(positions: np.ndarray) -> np.ndarray:
+    return np.concatenate([positions.real, positions.imag], axis=-1)
+
+
+def unstacked(vector: np.ndarray) -> np.ndarray:
+    x, y = np.split(vector, 2, axis=-1)
+    return x + 1j * y
+
+
+def _matern(distance: np.ndarray) -> np.ndarray:
+    return (1 + distance) * np.exp(-distance)
+
+
+def _find_twins(mean: np.ndarray) -> np.ndarray:
+    """Match the mean shape with its mirror image, so that any scheme gains from symmetry unasked."""
+    twins = np.full(len(mean), -1)
+    known = np.flatnonzero(~np.isnan(mean))
+    if not 0 < len(known) <= _MAX_MATCHED:
+        return twins
+    distance = np.abs(mean[known, None] + mean[known].conj())
+    own, other = scipy.optimize.linear_sum_assignment(np.minimum(distance, 2 * _TWIN_DISTANCE) ** 2)
+    good = (other[other] == own) & (distance[own, other] < _TWIN_DISTANCE)
+    twins[known[good]] = known[other[good]]
+    return twins

@@ -1,0 +1,1 @@
+"""A folder's landmarks on disk, and which image each belongs to."""

@@ -1,0 +1,53 @@
+"""The list of schemes above the canvas."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox
+
+from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.landmarks.scheme import BUILT_IN_SIZES, Scheme, built_in_scheme, read_scheme
+from bayeslens.gui.landmarks.panels.controls import unfocused
+from bayeslens.gui.widgets import dialogs
+
+
+class SchemeChooser(QComboBox):
+    #: The user picked this Scheme.
+    picked = Signal(object)
+    edit_requested = Signal()
+    failed = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__(minimumContentsLength=20)
+        unfocused(self)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setToolTip("Which points a face has. Changing it loses nothing that is marked.")
+        self._schemes = [built_in_scheme(size) for size in BUILT_IN_SIZES]
+        self._shown = self._schemes[0]
+        self.activated.connect(self._activate)
+        self.show_scheme(self._shown)
+
+    def show_scheme(self, scheme: Scheme) -> None:
+        if scheme not in self._schemes:
+            built_in, own = self._schemes[: len(BUILT_IN_SIZES)], self._schemes[len(BUILT_IN_SIZES) :]
+            self._schemes = [*built_in, *(other for other in own if other.name != scheme.name), scheme]
+        self._shown = scheme
+        self.clear()
+        self.addItems([f"{other.name} ({len(other)} points)" for other in self._schemes])
+        self.addItems(["Edit or make your own…", "Load a scheme file…"])
+        self.setCurrentIndex(self._schemes.index(scheme))
+
+    def wheelEvent(self, event: object) -> None:
+        """A wheel that strays from the canvas must not change the scheme."""
+
+    def _activate(self, row: int) -> None:
+        self.setCurrentIndex(self._schemes.index(self._shown))
+        if row < len(self._schemes):
+            self.picked.emit(self._schemes[row])
+        elif row == len(self._schemes):
+            self.edit_requested.emit()
+        elif paths := dialogs.choose_files(
+            self, "Load the scheme.json of another folder", "Schemes (*.json)"
+        ):
+            try:
+                self.picked.emit(read_scheme(paths[0]))
+            except BayesLensError as error:
+                self.failed.emit(str(error))

@@ -1,0 +1,1 @@
+"""What the tab has open, as Qt objects that signal its changes."""
