@@ -2,12 +2,12 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 from bayeslens.engine.cli.console import add_overwrite_option, prepare_output, say, with_progress
+from bayeslens.engine.cli.flags import add_flags, flag_values
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.experiments.catalogue import EXPERIMENTS
-from bayeslens.engine.experiments.description import Setting, format_cell
+from bayeslens.engine.experiments.description import format_cell
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,12 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             "-o", "--output", type=Path, metavar="FILE.csv", help="without it, the table is printed"
         )
         add_overwrite_option(command)
-        for setting in experiment.settings:
-            default = f"default: {setting.default if setting.default != '' else 'none'}{', our choice' * setting.ours}"
-            command.add_argument(
-                f"--{setting.name.replace('_', '-')}", default=setting.default, help=f"{setting.tip} ({default})",
-                **_parsing(setting),
-            )  # fmt: skip
+        add_flags(command, experiment.settings)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -33,9 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.output.suffix.lower() in (".png", ".svg"):
             raise BayesLensError("The command writes the table as CSV; the Experiments tab exports pictures.")
         prepare_output(arguments.output, arguments.overwrite)
-    table = with_progress(
-        lambda: experiment.run(**{name: getattr(arguments, name) for name in experiment.defaults()})
-    )
+    table = with_progress(lambda: experiment.run(**flag_values(arguments, experiment.settings)))
     if arguments.output:
         table.write(arguments.output)
         return 0
@@ -44,9 +37,3 @@ def run(arguments: argparse.Namespace) -> int:
     for line in lines:
         say("  ".join(cell.rjust(width) for cell, width in zip(line, widths, strict=True)))
     return 0
-
-
-def _parsing(setting: Setting) -> dict[str, Any]:
-    if isinstance(setting.default, bool):
-        return {"action": argparse.BooleanOptionalAction}
-    return {"type": type(setting.default), "choices": setting.choices or None}

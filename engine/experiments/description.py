@@ -4,43 +4,14 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from bayeslens.engine.errors import BayesLensError, require_choice, require_integer, require_number
 from bayeslens.engine.files import PathLike, write_csv
 from bayeslens.engine.jobs import publish
+from bayeslens.engine.options import Option, checked_values, default_values
 
 Row = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Setting:
-    """The type of `default` is the setting's: a bool, an int or float within `limits`, or a string.
-
-    A string is one of `choices` or, without those, a folder, where "" stands for the built-in images.
-    """
-
-    name: str
-    label: str
-    default: bool | int | float | str
-    tip: str
-    limits: tuple[float, float] = (0, 0)
-    choices: tuple[str, ...] = ()
-    #: The default is our choice, not a value from the paper.
-    ours: bool = False
-
-    def check(self, value: object) -> None:
-        name = f"“{self.label}”"
-        if isinstance(self.default, bool):
-            if not isinstance(value, bool):
-                raise BayesLensError(f"{name} must be True or False, not {value!r}.")
-        elif isinstance(self.default, int):
-            require_integer(name, value, int(self.limits[0]), self.limits[1])
-        elif isinstance(self.default, float):
-            require_number(name, value, *self.limits)
-        elif self.choices:
-            require_choice(name, value, self.choices)
-
-
-SEED = Setting(
+SEED = Option(
     "seed", "Seed", 0, "Chooses the random numbers. The same seed gives the same figures.", (0, 999_999)
 )
 
@@ -92,22 +63,17 @@ class Experiment:
     title: str
     #: Two sentences on what to look for.
     look_for: str
-    settings: tuple[Setting, ...]
+    settings: tuple[Option, ...]
     panels: tuple[Panel, ...]
     #: Takes the settings as keywords.
     rows: Callable[..., Iterator[Row]]
 
     def defaults(self) -> dict[str, Any]:
-        return {setting.name: setting.default for setting in self.settings}
+        return default_values(self.settings)
 
     def run(self, **changes: Any) -> Table:
         """Compute the table, publishing it as it grows."""
-        values = self.defaults()
-        for name in changes:
-            require_choice(f"A setting of {self.name}", name, values)
-        values |= changes
-        for setting in self.settings:
-            setting.check(values[setting.name])
+        values = checked_values(self.settings, changes, f"A setting of {self.name}")
         table = Table(self.name, values, ())
         for row in self.rows(**values):
             table = Table(self.name, values, (*table.rows, row))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.experiments.description import SEED, Experiment, Panel, Row, Series, Setting
+from bayeslens.engine.experiments.description import SEED, Experiment, Panel, Row, Series
 from bayeslens.engine.experiments.signals import (
     ATOMS,
     MAP,
@@ -23,6 +23,7 @@ from bayeslens.engine.experiments.signals import (
     unequal_prior,
 )
 from bayeslens.engine.jobs import in_stages, silent
+from bayeslens.engine.options import Option
 from bayeslens.engine.sparse.estimators import estimate, oracle, posterior
 from bayeslens.engine.sparse.model import NoisyModel
 from bayeslens.engine.sparse.prior import SparsePrior
@@ -101,20 +102,18 @@ def _more_runs(
         }
 
 
-_LEVELS = Setting("levels", "Noise levels", 20, "How many values of σ to try.", (1, 200), ours=True)
+_LEVELS = Option("levels", "Noise levels", 20, "How many values of σ to try.", (1, 200), ours=True)
 _NOISE_RANGE = (
-    Setting("lowest_sigma", "Lowest σ", 0.1, "The weakest noise to try.", (0.001, 1000)),
-    Setting("highest_sigma", "Highest σ", 2.0, "The strongest noise to try.", (0.001, 1000)),
+    Option("lowest_sigma", "Lowest σ", 0.1, "The weakest noise to try.", (0.001, 1000)),
+    Option("highest_sigma", "Highest σ", 2.0, "The strongest noise to try.", (0.001, 1000)),
 )
-_SEARCH = Setting(
-    "exhaustive", "Exhaustive search", True, "Also sum over every possible support, as a check."
-)
+_SEARCH = Option("exhaustive", "Exhaustive search", True, "Also sum over every possible support, as a check.")
 _UNEQUAL = (
-    Setting("lowest_std", "Lowest spread", 0.5, "The typical strength of the weakest pattern.", (0.01, 100)),
-    Setting(
+    Option("lowest_std", "Lowest spread", 0.5, "The typical strength of the weakest pattern.", (0.01, 100)),
+    Option(
         "highest_std", "Highest spread", 2.0, "The typical strength of the strongest pattern.", (0.01, 100)
     ),
-    Setting(
+    Option(
         "odds",
         "Odds ratio",
         20.0,
@@ -169,7 +168,7 @@ EXPERIMENTS = (
                 tip="Signals use from 1 to this many patterns.",
                 ours=True,
             ),
-            Setting(
+            Option(
                 "decay",
                 "Size decay",
                 0.8,
@@ -189,8 +188,8 @@ EXPERIMENTS = (
         "follow the dashed line down for ever.",
         (
             *(ATOMS, replace(SIZE, default=8, ours=True), STD, SIGNALS),
-            Setting("sigma", "Noise σ", 0.5, "The strength of the noise.", (0.001, 1000), ours=True),
-            Setting(
+            Option("sigma", "Noise σ", 0.5, "The strength of the noise.", (0.001, 1000), ours=True),
+            Option(
                 "most_runs", "Most runs", 4096, "The runs double up to this many.", (1, 100_000), ours=True
             ),
             SEED,

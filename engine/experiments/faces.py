@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from bayeslens.engine.experiments.description import SEED, Experiment, Panel, Row, Series, Setting
+from bayeslens.engine.experiments.description import SEED, Experiment, Panel, Row, Series
 from bayeslens.engine.faces.datasets.degradations import DEGRADATIONS, PRESETS, degrade
 from bayeslens.engine.faces.datasets.drawn import draw_faces
 from bayeslens.engine.faces.datasets.loading import load_face_set
@@ -14,6 +14,7 @@ from bayeslens.engine.faces.methods import METHODS, TITLES
 from bayeslens.engine.faces.restorer import Trainer
 from bayeslens.engine.images import psnr
 from bayeslens.engine.jobs import in_stages, silent, stage
+from bayeslens.engine.options import Option
 
 _FEWEST_LANDMARKS = 3
 
@@ -97,20 +98,20 @@ EXPERIMENTS = (
         "The paper's minimax estimator stays near the mean face however many faces or landmarks it gets, because "
         "landmarks carry shape and not identity. Learning the camera from the same two sets gains several decibels.",
         (
-            Setting(
+            Option(
                 "folder",
                 "Faces",
                 "",
                 "A folder of faces with landmarks. Without one, synthetic faces are drawn.",
             ),
-            Setting(
+            Option(
                 "degradation",
                 "Degradation",
                 "threshold",
                 "What the unknown camera does. The paper thresholds.",
                 choices=(*DEGRADATIONS, *PRESETS),
             ),
-            Setting(
+            Option(
                 "steps",
                 "Points a plot",
                 4,
@@ -118,9 +119,7 @@ EXPERIMENTS = (
                 (2, 12),
                 ours=True,
             ),
-            Setting(
-                "camera", "Camera and auto", True, "Include these two, which take a few seconds a point."
-            ),
+            Option("camera", "Camera and auto", True, "Include these two, which take a few seconds a point."),
             SEED,
         ),
         tuple(

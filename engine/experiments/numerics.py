@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayeslens.engine.experiments.description import SEED, Experiment, Panel, Row, Series, Setting
+from bayeslens.engine.experiments.description import SEED, Experiment, Panel, Row, Series
 from bayeslens.engine.experiments.signals import (
     ATOMS,
     SIGNALS,
@@ -15,6 +15,7 @@ from bayeslens.engine.experiments.signals import (
     unequal_prior,
 )
 from bayeslens.engine.jobs import in_stages, silent
+from bayeslens.engine.options import Option
 from bayeslens.engine.sparse.estimators import posterior
 from bayeslens.engine.sparse.fitting import em_steps, fit_prior, prior_inclusion
 from bayeslens.engine.sparse.prior import SparsePrior
@@ -91,7 +92,7 @@ EXPERIMENTS = (
                 tip="The support sizes to try run up to this.",
                 ours=True,
             ),
-            Setting(
+            Option(
                 "log_spread",
                 "Spread of log q",
                 2.0,
@@ -138,17 +139,17 @@ EXPERIMENTS = (
                 ours=True,
             ),
             replace(SIGNALS, default=5000, limits=(1, 50_000), ours=True),
-            Setting(
+            Option(
                 "sigma", "Noise σ", 0.3, "The atoms' spreads run from 0.5 to 2.", (0.001, 1000), ours=True
             ),
-            Setting(
+            Option(
                 "threshold",
                 "Threshold, in σ",
                 1.0,
                 "How much of each signal the paper's fit drops as noise.",
                 (0, 5),
             ),
-            Setting("iterations", "EM iterations", 40, "Denoising uses 20.", (1, 1000), ours=True),
+            Option("iterations", "EM iterations", 40, "Denoising uses 20.", (1, 1000), ours=True),
             SEED,
         ),
         (

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayeslens.engine.experiments.description import SEED, Experiment, Panel, Row, Series, Setting
+from bayeslens.engine.experiments.description import SEED, Experiment, Panel, Row, Series
 from bayeslens.engine.faces.regression.minimax import fit_minimax
 from bayeslens.engine.jobs import in_stages, parallel_map, silent
+from bayeslens.engine.options import Option
 
 # Draws (x, y, z, E[X | Y = y]).
 Model = Callable[[int, np.random.Generator], tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]]
@@ -81,7 +82,7 @@ def _weakening(examples: int, noise: float, trials: int, seed: int) -> Iterator[
         }
 
 
-_EXAMPLES = Setting(
+_EXAMPLES = Option(
     "examples",
     "Examples in each set",
     300,
@@ -90,7 +91,7 @@ _EXAMPLES = Setting(
     ours=True,
 )
 _SHARED = (
-    Setting(
+    Option(
         "noise",
         "Measurement noise",
         0.4,
@@ -98,7 +99,7 @@ _SHARED = (
         (0, 10),
         ours=True,
     ),
-    Setting(
+    Option(
         "trials", "Trials", 4, "How many fresh pairs of sets each point averages over.", (1, 50), ours=True
     ),
     SEED,

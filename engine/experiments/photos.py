@@ -8,10 +8,11 @@ import numpy as np
 from bayeslens.engine.denoising.api import denoise
 from bayeslens.engine.denoising.compare.scene import sample_paths
 from bayeslens.engine.denoising.noise.white import add_noise
-from bayeslens.engine.experiments.description import SEED, Experiment, Panel, Row, Series, Setting
+from bayeslens.engine.experiments.description import SEED, Experiment, Panel, Row, Series
 from bayeslens.engine.experiments.signals import MAP, MMSE
 from bayeslens.engine.images import find_images, psnr, read_image, to_grey, white_level
 from bayeslens.engine.jobs import checkpoint, in_stages, silent
+from bayeslens.engine.options import Option
 
 _PAPERS_SIGMAS = (10, 15, 20, 25, 30, 40, 50, 75)
 _THRESHOLDS = (0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.1, 1.2, 1.3, 1.5)
@@ -81,12 +82,10 @@ def _thresholds(folder: str, images: int, sigma: float, stride: int, seed: int) 
 
 
 _IMAGES = (
-    Setting("folder", "Images", "", "A folder of clean images. Without one, the sample photos are used."),
-    Setting(
-        "images", "At most", 7, "Only the folder's first images are used. The paper has seven.", (1, 200)
-    ),
+    Option("folder", "Images", "", "A folder of clean images. Without one, the sample photos are used."),
+    Option("images", "At most", 7, "Only the folder's first images are used. The paper has seven.", (1, 200)),
 )
-_STRIDE = Setting(
+_STRIDE = Option(
     "stride", "Stride", 8, "The step between 8×8 patches. The paper's blocks do not overlap.", (1, 8)
 )
 _GAIN_LABEL = "PSNR gain over the noisy image, dB"
@@ -125,7 +124,7 @@ EXPERIMENTS = (
         "flat the two curves are. EM, dashed, has no threshold to set.",
         (
             *_IMAGES,
-            Setting("sigma", "Noise σ, of 255", 25.0, "The strength of the noise.", (0.1, 255), ours=True),
+            Option("sigma", "Noise σ, of 255", 25.0, "The strength of the noise.", (0.1, 255), ours=True),
             _STRIDE,
             SEED,
         ),

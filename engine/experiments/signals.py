@@ -5,25 +5,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.experiments.description import Series, Setting
+from bayeslens.engine.experiments.description import Series
+from bayeslens.engine.options import Option
 from bayeslens.engine.sparse.dictionaries import random_dictionary
 from bayeslens.engine.sparse.prior import SparsePrior
 
-ATOMS = Setting(
+ATOMS = Option(
     "atoms",
     "Atoms, n",
     64,
     "The length of a signal, and the number of patterns it can be built from.",
     (2, 256),
 )
-SIZE = Setting("size", "Support size, k", 3, "How many of the patterns each signal uses.", (1, 256))
-SIGNALS = Setting(
+SIZE = Option("size", "Support size, k", 3, "How many of the patterns each signal uses.", (1, 256))
+SIGNALS = Option(
     "signals", "Signals", 1000, "How many random signals each point averages over.", (1, 100_000)
 )
-STD = Setting(
+STD = Option(
     "std", "Spread, s", 1.0, "The typical strength of a pattern that is used.", (0.01, 100), ours=True
 )
-RUNS = Setting("runs", "Random-OMP runs", 20, "How many random supports Random-OMP averages.", (1, 1000))
+RUNS = Option("runs", "Random-OMP runs", 20, "How many random supports Random-OMP averages.", (1, 1000))
 
 MMSE, MAP = Series("mmse", "MMSE", 0), Series("map", "MAP", 3)
 RANDOM_OMP = Series("random-omp", "Random-OMP", 1)

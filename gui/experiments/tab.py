@@ -22,9 +22,9 @@ from bayeslens.engine.files import write_atomically
 from bayeslens.engine.images import write_image
 from bayeslens.gui.experiments import pictures
 from bayeslens.gui.experiments.figure import Figure
-from bayeslens.gui.experiments.form import SettingsForm
 from bayeslens.gui.experiments.numbers import Numbers
 from bayeslens.gui.widgets import dialogs
+from bayeslens.gui.widgets.option_form import OptionForm
 from bayeslens.gui.widgets.tab import Tab, action_button, saved_bytes
 from bayeslens.gui.widgets.text import heading, plain_label, plain_tip
 from bayeslens.gui.widgets.workspace import Workspace
@@ -82,9 +82,9 @@ class ExperimentsTab(Tab):
         return self.experiments[self.list.currentRow()]
 
     @property
-    def form(self) -> SettingsForm:
+    def form(self) -> OptionForm:
         form = self._form_area.widget()
-        assert isinstance(form, SettingsForm)
+        assert isinstance(form, OptionForm)
         return form
 
     def start(self, paths: Sequence[Path]) -> None:
@@ -174,7 +174,7 @@ class ExperimentsTab(Tab):
         values, finished = self._values[experiment.name], self._finished.get(experiment.name)
         self._title.setText(experiment.title)
         self.look_for.setText(experiment.look_for)
-        self._form_area.setWidget(SettingsForm(experiment, values))
+        self._form_area.setWidget(OptionForm(experiment.settings, values))
         self.form.changed.connect(partial(self._change, values))
         if self.figure:
             self.figure.hide()
