@@ -1,12 +1,17 @@
 """Writing files so that nothing is lost, and naming what went wrong with one."""
 
 import csv
+import errno
 import io
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+import sys
+import time
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from bayeslens.engine.errors import BayesLensError
@@ -14,6 +19,12 @@ from bayeslens.engine.errors import BayesLensError
 PathLike = str | os.PathLike[str]
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_LEFT_ALONE = " and was left alone"
+# Doubling pauses, 2.5 s in all: longer than a scanner holds a new file, and short of seeming to hang.
+_RETRY_SECONDS = [0.01 * 2**attempt for attempt in range(8)]
+
+# The files that `refuse_existing` found absent, by real path, each with the advice for its refusal.
+_must_be_new: ContextVar[dict[str, str] | None] = ContextVar("must_be_new", default=None)
 
 
 @contextmanager
@@ -27,30 +38,129 @@ def explaining_os_errors(verb: str, path: PathLike) -> Iterator[None]:
         ) from error
 
 
-def refuse_existing(path: Path, advice: str = " and was left alone") -> None:
+def require_distinct_outputs(
+    outputs: Iterable[PathLike | None],
+    inputs: Iterable[PathLike | None] = (),
+    *,
+    pairs: Iterable[tuple[PathLike, PathLike]] = (),
+) -> None:
+    """Refuse, before any work, output files that would replace each other or a file that the job reads.
+
+    `pairs` adds an (input, output) for each result that may take the place of the one file that it is made from.
+    None stands for an option that was not given. Links and other spellings of one file are seen through.
+    """
+    pairs = list(pairs)
+    read = {_identity(path) for path in inputs if path is not None}
+    readers = Counter(_identity(source) for source, _ in pairs)
+    written: set[Hashable] = set()
+    planned = [*pairs, *((None, path) for path in outputs if path is not None)]
+    folders = {folder for _, path in planned for folder in Path(os.path.realpath(path)).parents}
+    for source, path in planned:
+        file = _identity(path)
+        in_place = source is not None and _identity(source) == file
+        if file in read or readers[file] > in_place:
+            raise BayesLensError(f"{path} is an input, and an output would replace it; choose another name.")
+        if file in written or Path(os.path.realpath(path)) in folders:
+            raise BayesLensError(f"Two outputs are named {path}; give each its own name.")
+        written.add(file)
+
+
+def _identity(path: PathLike) -> Hashable:
+    """Equal for two paths to one file. Of a file that is not there yet, only the name can tell."""
+    real = Path(os.path.realpath(path))
+    with suppress(OSError):
+        if (status := real.stat()).st_ino:
+            # Hard links under other names are other files here, since replacing one leaves the rest alone.
+            return status.st_dev, status.st_ino, real.name.casefold()
+    return str(real).casefold() if sys.platform in ("darwin", "win32") else str(real)
+
+
+@contextmanager
+def guarding_new_files() -> Iterator[None]:
+    """Inside the block, `refuse_existing` holds until the file is written.
+
+    Every command and every job of the window runs inside one.
+    """
+    token = _must_be_new.set({})
+    try:
+        yield
+    finally:
+        _must_be_new.reset(token)
+
+
+def refuse_existing(path: Path, advice: str = _LEFT_ALONE) -> None:
+    """Refuse `path` if it exists now or, inside `guarding_new_files`, when `write_atomically` comes to it."""
     with explaining_os_errors("write", path):
         if path.exists():
             raise BayesLensError(f"{path} exists{advice}.")
+        if (guarded := _must_be_new.get()) is not None:
+            guarded[os.path.realpath(path)] = advice
 
 
-def write_atomically(path: PathLike, content: bytes | str) -> None:
-    """Replace the file in one step: after a crash or a full disk it holds the old content or the new."""
+def write_atomically(path: PathLike, content: bytes | str, *, overwrite: bool = True) -> None:
+    """Write the file in one step: after a crash or a full disk it holds the old content or the new.
+
+    Without `overwrite` it must not exist, and of several programs that write it at once exactly one succeeds.
+    Text is written as UTF-8.
+    """
+    data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
+    guarded = _must_be_new.get() or {}
     with explaining_os_errors("write", path):
         target = Path(os.path.realpath(path))
+        overwrite = overwrite and str(target) not in guarded
+        if overwrite and Path(path).exists() and not Path(path).is_file():
+            Path(path).write_bytes(data)  # A device or a pipe, such as /dev/stdout, must stay what it is.
+            return
         draft = target.with_name(f".{secrets.token_hex(8)}.part")
         try:
-            with draft.open("xb") as stream:
-                stream.write(
-                    content.encode(errors="surrogateescape") if isinstance(content, str) else content
-                )
-                stream.flush()
-                os.fsync(stream.fileno())
-            with suppress(FileNotFoundError):
-                shutil.copymode(target, draft)
-            draft.replace(target)
+            _write_draft(draft, data, like=target)
+            (_replace if overwrite else _create)(draft, target)
+        except FileExistsError:
+            raise BayesLensError(f"{path} exists{guarded.get(str(target), _LEFT_ALONE)}.") from None
         finally:
             with suppress(OSError):
                 draft.unlink()
+    guarded.pop(str(target), None)
+
+
+def _write_draft(draft: Path, data: bytes, like: Path) -> None:
+    with draft.open("xb") as stream:
+        with suppress(OSError):  # There is no old file, or the disk has no modes to set (CIFS, vfat).
+            shutil.copymode(like, draft)
+        stream.write(data)
+        stream.flush()
+        try:
+            os.fsync(stream.fileno())
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # Some network disks cannot be asked.
+                raise
+
+
+def _replace(draft: Path, target: Path) -> None:
+    """Windows and its shares refuse this while a virus scanner, an indexer or a viewer has either file open."""
+    for pause in _RETRY_SECONDS:
+        try:
+            draft.replace(target)
+            return
+        except OSError as error:
+            if not isinstance(error, PermissionError) and error.errno != errno.EBUSY:
+                raise
+        time.sleep(pause)
+    draft.replace(target)
+
+
+def _create(draft: Path, target: Path) -> None:
+    try:
+        os.link(draft, target)
+    except FileExistsError:
+        raise
+    except OSError:  # The disk has no hard links, so an empty file reserves the name.
+        target.open("xb").close()
+        try:
+            _replace(draft, target)
+        except OSError:
+            target.unlink()
+            raise
 
 
 def spreadsheet_text(text: str) -> str:

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 from bayeslens.engine.cli.console import PROGRAM, complain
 from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.files import guarding_new_files
 
 # Each is a module here with add_arguments(parser) and run(arguments) -> exit status.
 COMMANDS = {
@@ -52,7 +53,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.captureWarnings(True)
     arguments = parser.parse_args(words)
     try:
-        return arguments.run(arguments)
+        with guarding_new_files():
+            return arguments.run(arguments)
     except BayesLensError as error:
         complain(str(error))
     except MemoryError:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 
 from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.files import guarding_new_files
 from bayeslens.engine.jobs import Cancelled, Job, Lane
 
 R = TypeVar("R")
@@ -70,7 +71,8 @@ class JobRunner(QObject):
 
         def task() -> None:
             try:
-                post(on_result, job.run(work))
+                with guarding_new_files():
+                    post(on_result, job.run(work))
             except Cancelled:
                 pass
             except BayesLensError as error:
