@@ -14,6 +14,8 @@ MAX_POINTS = 5_000
 MAX_COORDINATE = 1e7
 
 Lines = tuple[tuple[int, ...], ...]
+Box = tuple[float, float, float, float]  # Left, top, width and height, in pixels.
+Curve = tuple[tuple[float, float], ...]
 Indices = int | Sequence[int] | np.ndarray
 
 
@@ -32,6 +34,23 @@ class Status(Enum):
     DONE = "done"
 
 
+@dataclass(frozen=True, slots=True)
+class Details:
+    """What another tool recorded about a face besides its points. It is false where there is nothing.
+
+    `identity` names the person or specimen. `scale` is the length of one pixel, in the user's own unit.
+    `box` and the (x, y) along `curves` are in the same pixels as the points.
+    """
+
+    identity: str = ""
+    scale: float | None = None
+    box: Box | None = None
+    curves: tuple[Curve, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.identity or self.scale or self.box or self.curves)
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class Annotation:
     """One face. Positions are (x, y) on the upright image, with (0, 0) at the centre of the top-left pixel.
@@ -40,6 +59,7 @@ class Annotation:
     is placed, or missing if NaN. `image` is the image's name and `path` its file, if that was found. `size` is
     its (width, height), and `names` and `lines` describe the points, where a landmark file gives them.
     `other_points` keeps (x, y, state) of points that the current scheme lacks, by name.
+    `details` has the face's identity, scale and box.
     """
 
     points: np.ndarray
@@ -50,6 +70,7 @@ class Annotation:
     names: tuple[str, ...] = ()
     lines: Lines = ()
     other_points: Mapping[str, tuple[float, float, int]] = field(default_factory=dict)
+    details: Details = Details()
 
     def __post_init__(self) -> None:
         points = np.array(self.points, float)

@@ -16,7 +16,8 @@ from bayeslens.engine.files import PathLike
 from bayeslens.engine.landmarks.annotation import MAX_POINTS, Annotation, Lines, PointState
 from bayeslens.engine.landmarks.documents import Document, json_text
 
-BUILT_IN_SIZES = (22, 5, 20, 58, 68, 189)
+BUILT_IN_SIZES = (22, 5, 20, 58, 68, 98, 189)
+_FOLDER = Path(resources.__file__).parent / "schemes"
 _FORMAT, _VERSION = "bayeslens-scheme", 1
 
 _UNSET = (np.nan, np.nan, PointState.UNSET.value)
@@ -104,14 +105,26 @@ def links_of(lines: Lines) -> tuple[tuple[int, int], ...]:
 
 @cache
 def built_in_scheme(size: int = 22) -> Scheme:
-    """The scheme of 22 (FGNet), 5 (CelebA), 20 (BioID), 58 (IMM), 68 (iBUG) or 189 (WebMorph) points."""
+    """The scheme of 22 (FGNet), 5 (CelebA), 20 (BioID), 58 (IMM), 68 (iBUG), 98 (WFLW) or 189 (WebMorph)."""
     if size not in BUILT_IN_SIZES:
         raise BayesLensError(f"No built-in scheme has {size} points.")
-    return read_scheme(Path(resources.__file__).parent / "schemes" / f"{size}.json")
+    return read_scheme(_FOLDER / f"{size}.json")
+
+
+@cache
+def dlib_scheme() -> Scheme:
+    """dlib's five points: the corners of the eyes, then the base of the nose."""
+    return read_scheme(_FOLDER / "dlib.json")
+
+
+def built_in_schemes() -> tuple[Scheme, ...]:
+    """All of them, the default first and the rest by size."""
+    default, *rest = map(built_in_scheme, BUILT_IN_SIZES)
+    return default, *sorted([*rest, dlib_scheme()], key=len)
 
 
 def is_built_in(scheme: Scheme) -> bool:
-    return len(scheme) in BUILT_IN_SIZES and scheme == built_in_scheme(len(scheme))
+    return len(scheme) in BUILT_IN_SIZES and scheme in built_in_schemes()
 
 
 def numbered_names(count: int) -> tuple[str, ...]:
@@ -177,7 +190,8 @@ def in_scheme(face: Annotation, scheme: Scheme) -> Annotation | None:
         return None
     rows = zip(names, face.points.tolist(), face.states.tolist(), strict=True)
     named = {key_of.get(name, name): (x, y, state) for name, (x, y), state in rows}
-    return replace(from_named_points(named, scheme, face.image), path=face.path, size=face.size)
+    arranged = from_named_points(named, scheme, face.image)
+    return replace(arranged, path=face.path, size=face.size, details=face.details)
 
 
 def in_built_in_order(face: Annotation) -> Annotation:
