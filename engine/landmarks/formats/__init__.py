@@ -67,3 +67,4 @@ FORMATS = {
 }
 
 SUFFIXES = {form.suffix: key for key, form in reversed(FORMATS.items())} | {".tsv": "csv"}
+WRITABLE = FORMATS

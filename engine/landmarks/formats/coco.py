@@ -48,7 +48,9 @@ def read(source: Source) -> list[Annotation]:
             "names": names,
             "lines": lines,
         }
-        faces.append(source.face(listed.place, table[:, :2], name, source.finder.named(name), **details))
+        faces.append(
+            source.face(listed.place, table[:, :2], name, source.finder.named(name, source.path), **details)
+        )
     return faces
 
 

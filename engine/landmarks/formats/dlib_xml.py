@@ -46,7 +46,9 @@ def read(source: Source) -> list[Annotation]:
         ]
         name = image.get("file", "")
         size = source.stated_size(image.get("width"), image.get("height"), place)
-        faces.append(source.face(place, points, name, source.finder.named(name), size=size, names=names))
+        faces.append(
+            source.face(place, points, name, source.finder.named(name, source.path), size=size, names=names)
+        )
     return faces
 
 

@@ -14,10 +14,10 @@ from bayeslens.engine.images import is_image_name
 from bayeslens.engine.jobs import report
 from bayeslens.engine.landmarks.annotation import Annotation, PointState
 from bayeslens.engine.landmarks.formats import FORMATS, SUFFIXES, Format
-from bayeslens.engine.landmarks.formats.locate import base_name, folded, image_sides, stem
-from bayeslens.engine.landmarks.formats.source import by_image
+from bayeslens.engine.landmarks.formats.locate import base_name, folded, stem
+from bayeslens.engine.landmarks.formats.source import by_image, image_sides
+from bayeslens.engine.landmarks.notes import some
 from bayeslens.engine.landmarks.scheme import Scheme, in_scheme, scheme_of, usual_scheme
-from bayeslens.engine.landmarks.store.foreign import some
 
 
 class FilesExist(BayesLensError):
@@ -45,6 +45,7 @@ def write_landmarks(
     scheme: Scheme | None = None,
     pts_origin: int = 1,
     overwrite: bool = False,
+    always_name_points: bool = False,
 ) -> Export:
     """Export faces, without their suggestions. `format` is a key of `FORMATS`; by default the suffix decides.
 

@@ -1,18 +1,28 @@
-"""Finding the image that a landmark file belongs to."""
+"""Finding the image that a landmark file belongs to, or that it names."""
 
 import os
 import re
 import time
 import unicodedata
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from bayeslens.engine.images import image_size, is_image_name
+from bayeslens.engine.images import is_image_name
 
 # The second and later faces of a.jpg go in a.face2.pts, and so on.
 _FACE_SUFFIX = re.compile(r"\.face(\d{1,6})$")
+# What data sets call their folders. "processed" is where OpenFace writes.
+_LABEL_FOLDER = re.compile(
+    r".*(label|annot|landmark|point|markup|truth).*"
+    r"|(.*[ _-])?(pts|kpts|lms|gt|ann|anns|annos?|shapes|processed|jsons?|xmls?|txts?|csvs?|tem|tps|asf|ljson)",
+    re.I,
+)
+_IMAGE_FOLDER = re.compile(r".*(image|img|photo|picture|frame|face).*|pics|jpe?gs?|pngs?", re.I)
+_LEVELS_UP = 3  # From annotations/face/train/ to the data set's root.
+_MAX_SIBLINGS = 50  # More folders side by side are people, not the parts of one data set.
 _COARSEST_TICK = 2.0  # Seconds, on FAT.
 
 
@@ -34,65 +44,257 @@ def face_number(file_name: str) -> int:
     return int(found[1]) if found else 1
 
 
-def image_sides(path: Path) -> tuple[int, int]:
-    """Width and height, in the order of x and y."""
-    height, width = image_size(path)
-    return width, height
+def image_stem(file_name: str) -> str:
+    """ "a" for a.pts and for a.face2.pts."""
+    return _FACE_SUFFIX.sub("", stem(file_name))
+
+
+def path_parts(written: str) -> list[str]:
+    return [part for part in written.replace("\\", "/").split("/") if part not in ("", ".", "..")]
+
+
+def shared_ending(written: str, path: Path) -> int:
+    """How many of the folders that a file names before an image are really those above `path`."""
+    pairs = zip(path_parts(written)[-2::-1], _absolute(path).split("/")[-2::-1], strict=False)
+    return next((at for at, (a, b) in enumerate([*pairs, ("", "/")]) if folded(a) != folded(b)))
+
+
+class ImageIndex:
+    """Absolute paths of images, looked up by name or stem, in any letter case."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._paths = list(paths)
+        self._by_ending: dict[int, dict[str, list[str]]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._paths)
+
+    def matches(self, parts: Sequence[str]) -> list[str]:
+        """The images whose path ends with these folders and this name or stem. Exact spelling comes first."""
+        ending = "/".join(parts)
+        similar = self._endings(len(parts)).get(folded(ending), [])
+        if not 1 < len(similar) <= _MAX_SIBLINGS:
+            return similar
+        exact = [path for path in similar if path.endswith(f"/{ending}")]
+        return sorted(exact or [path for path in similar if stem(path).endswith(f"/{ending}")] or similar)
+
+    def has_folder(self, name: str) -> bool:
+        return folded(f"{name}/") in self._endings(2)
+
+    def _endings(self, length: int) -> dict[str, list[str]]:
+        if length not in self._by_ending:
+            index: dict[str, list[str]] = {}
+            for path in self._paths:
+                key = folded("/".join(path.split("/")[-length:]))
+                for ending in (key, stem(key), key[: key.rfind("/") + 1]):
+                    index.setdefault(ending, []).append(path)
+            self._by_ending[length] = index
+        return self._by_ending[length]
 
 
 class ImageFinder:
-    """Looks up the images of one folder by name or stem, in any letter case."""
+    """Finds images for landmark files: beside the file, else in the folder of images that mirrors its folder.
 
-    def __init__(self, folder: Path, images: Iterable[str] | None = None) -> None:
-        self.folder = folder
-        if images is None:
-            images = []
-            with suppress(OSError):
-                images = [name for name in os.listdir(folder) if is_image_name(name)]  # noqa: PTH208
-        self._names = set(images)
-        self._similar: dict[str, list[str]] = {}
-        for name in self._names:
-            key = folded(name)
-            self._similar.setdefault(key, []).append(name)
-            self._similar.setdefault(stem(key), []).append(name)
+    A folder named like `labels` that holds no images mirrors the folder above it and those beside it, so
+    `labels/train` stands for `images/train`. `images` names those under `folder`, with "/"; without it, folders
+    are listed when they are needed. With `imported`, a file from anywhere is taken to describe `folder`.
+    """
 
-    def matches(self, name: str) -> list[str]:
-        """The images with this name or stem."""
-        if name in self._names:
-            return [name]
-        similar = self._similar.get(folded(name), [])
-        return sorted([image for image in similar if stem(image) == name] or similar)
+    def __init__(self, folder: Path, images: Iterable[str] | None = None, *, imported: bool = False) -> None:
+        self.folder, self._root, self._imported = folder, _absolute(folder), imported
+        self._known = None if images is None else sorted(f"{self._root}/{name}" for name in images)
+        self._listings: dict[str, tuple[ImageIndex, list[str]]] = {}
+        self._mirrors: dict[str, list[ImageIndex]] = {}
+        self._trees: dict[tuple[str, str], ImageIndex] = {}
+
+    def name_of(self, path: Path | None) -> str | None:
+        """The path's name within the folder, or None if it lies elsewhere."""
+        return self._inside(_absolute(path)) if path else None
 
     def owners(self, file_name: str) -> list[str]:
-        """The images that a landmark file of this name may belong to."""
-        return self.matches(stem(file_name)) or self.matches(_FACE_SUFFIX.sub("", stem(file_name)))
+        """The folder's images that a landmark file, named within the folder, may belong to by its name."""
+        return [name for path in self._owners(f"{self._root}/{file_name}") if (name := self._inside(path))]
 
-    def named(self, written: str) -> Path | None:
-        """The image that a file names: at that path, or else beside the file."""
-        name = written.replace("\\", "/")
+    def matches(self, name: str) -> list[str]:
+        """The images directly in the folder that have this name or stem."""
+        return [base_name(path) for path in self._listing(self._root)[0].matches([name])] if name else []
+
+    def label_folders(self, image_folder: str) -> list[str]:
+        """The subfolders, other than itself, that may hold the files of this subfolder's images."""
+        parts, found = path_parts(image_folder), []
+        for at in range(len(parts) + 1):
+            above = "/".join([self._root, *parts[:at]])
+            for label in filter(_LABEL_FOLDER.fullmatch, self._listing(above)[1]):
+                found += ["/".join([*parts[:at], label, *rest]) for rest in (parts[at:], parts[at + 1 :])]
+        return [
+            name for name in dict.fromkeys(found) if name != image_folder and (self.folder / name).is_dir()
+        ]
+
+    def images_of(self, file: Path) -> list[Path]:
+        """The images that a landmark file may belong to by its name."""
+        return list(map(self._path, self._owners(_absolute(file))))
+
+    def images_beside(self, file: Path) -> list[Path]:
+        """All images in the file's own folder."""
+        return list(map(self._path, self._listing(_parent(_absolute(file)))[0].matches([""])))
+
+    def named(self, written: str, file: Path) -> Path | None:
+        """The image that `file` names: at that path, or else the only one whose path ends most like it."""
+        parts, location = path_parts(written), _absolute(file)
+        if not parts or "\0" in written:
+            return None
+        if not self._imported and (stated := self._at_path(written.replace("\\", "/"), _parent(location))):
+            return self._path(stated)
+        for length in range(min(len(parts), 8), 1, -1):
+            if found := self._tree(location).matches(parts[-length:]):
+                break
+        else:
+            found = self._near(location, parts[-1:])
+            # anna/1.jpg, once deleted, is not bert/1.jpg.
+            if not found and not (parts[1:] and self._tree(location).has_folder(parts[-2])):
+                found = self._tree(location).matches(parts[-1:])
+        return self._path(found[0]) if len(found) == 1 else None
+
+    def _owners(self, file: str) -> list[str]:
+        name = base_name(file)
+        for wanted in dict.fromkeys([stem(name), image_stem(name)]):
+            if found := self._near(file, [wanted]):
+                return found
+        if self._imported:  # The file's folders may stand for those of the images.
+            parts, tree = [*path_parts(_parent(file)), image_stem(name)], self._tree(file)
+            return next(filter(None, (tree.matches(parts[-length:]) for length in (3, 2, 1))), [])
+        if self._is_label_folder(_parent(file)):
+            return self._tree(file).matches([image_stem(name)])
+        return []
+
+    def _at_path(self, written: str, folder: str) -> str | None:
+        """The image at a path from the file's folder or, as data sets have it, from one above."""
         # Looking for //server/share would make Windows contact that server.
-        if "/" in name and not name.startswith("//"):
+        if "/" not in written or written.startswith("//"):
+            return None
+        for _ in range(1 if written.startswith(".") else _LEVELS_UP + 1):
             with suppress(OSError, ValueError):
-                if (self.folder / name).is_file():
-                    return self.folder / name
-        found = self.matches(base_name(name))
-        return self.folder / found[0] if len(found) == 1 else None
+                path = Path(f"{folder}/", written)
+                if is_image_name(path.name) and path.is_file():
+                    # After a link, ".." leads elsewhere than its spelling says.
+                    plain = Path(_absolute(path))
+                    same = ".." not in written or (plain.is_file() and plain.samefile(path))
+                    return _absolute(plain if same else path.parent.resolve() / path.name)
+            folder = _parent(folder)
+        return None
 
-    def beside(self, file_name: str, written: str = "") -> Path | None:
-        """The image of a one-image file. The file's own name counts first: renaming leaves the text stale."""
-        owners = self.owners(file_name)
-        if len(owners) == 1:
-            return self.folder / owners[0]
-        return self.named(written) if written else None
+    def _near(self, file: str, parts: list[str]) -> list[str]:
+        """Matches beside the file, or else in the folders that mirror its own."""
+        if self._imported:
+            return []
+        folder = _parent(file)
+        if found := self._listing(folder)[0].matches(parts):
+            return found
+        if folder not in self._mirrors:
+            self._mirrors[folder] = [self._listing(mirror)[0] for mirror in self._mirror_folders(folder)]
+        return [path for index in self._mirrors[folder] for path in index.matches(parts)]
+
+    def _mirror_folders(self, folder: str) -> list[str]:
+        if (labels := self._labels_above(folder)) is None:
+            return []
+        above, rest = _parent(labels), folder[len(labels) :]
+        siblings = [name for name in self._listing(above)[1] if not _LABEL_FOLDER.fullmatch(name)]
+        likely = list(filter(_IMAGE_FOLDER.fullmatch, siblings))
+        likely = likely or (siblings if len(siblings) <= _MAX_SIBLINGS else [])
+        return [above + rest, *(f"{above}/{name}{rest}" for name in likely)]
+
+    def _labels_above(self, folder: str) -> str | None:
+        """The nearest folder of labels that is `folder` or holds it."""
+        for _ in range(_LEVELS_UP + 1):
+            if self._listing(folder)[0]:
+                return None
+            if _LABEL_FOLDER.fullmatch(base_name(folder)):
+                return folder
+            folder = _parent(folder)
+        return None
+
+    def _is_label_folder(self, folder: str) -> bool:
+        return self._labels_above(folder) == folder
+
+    def _tree(self, file: str) -> ImageIndex:
+        """The images that a file may name: those under its folder, or round the folder of labels that it is in."""
+        folder = _parent(file)
+        labels = self._labels_above(folder)
+        top = self._root if self._imported else folder if labels is None else _parent(labels)
+        whole = self._is_known(top)
+        key = top, "" if whole or labels is None else folded(base_name(file))
+        if key not in self._trees:
+            # Round a lone file, only likely folders are searched: it may lie in the user's home.
+            likely = [] if whole else self._likely_folders(top, key[1])
+            if key[1] and not any(folded(name) in key[1] for name in likely):
+                key = top, ""
+            if key not in self._trees:
+                below = (path for name in likely for path in self._walk(f"{top}/{name}"))
+                own = self._known_under(top) if whole else self._listing(top)[0].matches([""])
+                self._trees[key] = ImageIndex([*own, *below])
+        return self._trees[key]
+
+    def _likely_folders(self, top: str, file_name: str) -> list[str]:
+        """Folders named for images, or in the file's name, as train2017 is in keypoints_train2017.json."""
+        names = self._listing(top)[1]
+        if top == self._root and self._imported:
+            return names
+        return [name for name in names if _IMAGE_FOLDER.fullmatch(name) or folded(name) in file_name]
+
+    def _walk(self, top: str) -> Iterator[str]:
+        for folder, subfolders, names in os.walk(top):
+            subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+            yield from (f"{_absolute(Path(folder))}/{name}" for name in names if is_image_name(name))
+
+    def _listing(self, folder: str) -> tuple[ImageIndex, list[str]]:
+        """A folder's images, and the names of its subfolders."""
+        if folder not in self._listings:
+            images, subfolders = [], []
+            with suppress(OSError, ValueError), os.scandir(f"{folder}/") as entries:
+                for entry in entries:
+                    if is_image_name(entry.name):
+                        images.append(f"{folder}/{entry.name}")
+                    elif not entry.name.startswith("."):
+                        with suppress(OSError):
+                            subfolders += [entry.name] * entry.is_dir()
+            if self._is_known(folder):
+                images = [path for path in self._known_under(folder) if "/" not in path[len(folder) + 1 :]]
+            self._listings[folder] = ImageIndex(images), sorted(subfolders)
+        return self._listings[folder]
+
+    def _is_known(self, folder: str) -> bool:
+        return self._known is not None and f"{folder}/".startswith(f"{self._root}/")
+
+    def _known_under(self, folder: str) -> list[str]:
+        known = self._known or []
+        return known[bisect_left(known, f"{folder}/") : bisect_left(known, f"{folder}0")]  # "0" follows "/".
+
+    def _inside(self, path: str) -> str | None:
+        return path[len(self._root) + 1 :] if path.startswith(f"{self._root}/") else None
+
+    def _path(self, absolute: str) -> Path:
+        """The path, spelt from the folder as the caller gave it where it lies inside."""
+        name = self._inside(absolute)
+        return self.folder / name if name else Path(absolute)
+
+
+def _absolute(path: Path) -> str:
+    """With "/" between its parts and none at the end. Text is far quicker than `Path` for large trees."""
+    return os.path.abspath(path).replace(os.sep, "/").rstrip("/")  # noqa: PTH100
+
+
+def _parent(path: str) -> str:
+    return path.rpartition("/")[0]
 
 
 def finder_for(folder: Path) -> ImageFinder:
-    """A finder that is shared while the folder stays as it is, so that reading its files one by one stays linear."""
+    """A finder that is shared for a moment, so that reading a folder's files one by one stays linear."""
     with suppress(OSError, ValueError):
-        status = folder.stat()
+        status, now = folder.stat(), time.time()
         # A second change within the clock's tick would go unseen.
-        if time.time() - status.st_mtime > _COARSEST_TICK:
-            return _shared_finder(folder, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
+        if now - status.st_mtime > _COARSEST_TICK:
+            stamp = status.st_ino, status.st_mtime_ns, status.st_ctime_ns, int(now / _COARSEST_TICK)
+            return _shared_finder(folder, *stamp)
     return ImageFinder(folder)
 
 

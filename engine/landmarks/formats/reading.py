@@ -9,13 +9,10 @@ from bayeslens.engine.files import PathLike
 from bayeslens.engine.landmarks.annotation import Annotation
 from bayeslens.engine.landmarks.documents import LARGE_FILE, SMALL_FILE, NotLandmarks
 from bayeslens.engine.landmarks.formats import FORMATS, SUFFIXES
-from bayeslens.engine.landmarks.formats.locate import ImageFinder, face_number, finder_for, stem
+from bayeslens.engine.landmarks.formats.locate import ImageFinder, base_name, face_number, finder_for, stem
 from bayeslens.engine.landmarks.formats.source import Source
+from bayeslens.engine.landmarks.notes import FailureNote
 from bayeslens.engine.landmarks.scheme import in_built_in_order
-
-
-class FailureNote(str):
-    """The note about a whole file that could not be read, after which a command reports failure."""
 
 
 class Annotations(list[Annotation]):
@@ -33,6 +30,23 @@ def read_landmarks(path: PathLike, *, pts_origin: int = 1) -> Annotations:
     pixel: 1 as iBUG does, or 0.
     """
     return read_file(Path(path), finder_for(Path(path).parent), pts_origin)
+
+
+def is_landmark_name(name: str) -> bool:
+    return name.lower().endswith(tuple(SUFFIXES)) and not base_name(name).startswith(".")
+
+
+def may_cover_many(name: str) -> bool:
+    return name.lower().endswith((".json", ".txt", ".csv", ".tsv", ".xml", ".tps", ".asf"))
+
+
+def read_if_landmarks(path: Path, finder: ImageFinder, pts_origin: int = 1) -> Annotations:
+    try:
+        return read_file(path, finder, pts_origin)
+    except NotLandmarks:
+        return Annotations()
+    except BayesLensError as error:
+        return Annotations((), [FailureNote(error)])
 
 
 def read_file(path: Path, finder: ImageFinder, pts_origin: int = 1) -> Annotations:

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 from PIL import ExifTags, Image
 
 from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.images import image_size
 from bayeslens.engine.landmarks.annotation import MAX_POINTS, Annotation
 from bayeslens.engine.landmarks.documents import Document, Node, Place
-from bayeslens.engine.landmarks.formats.locate import ImageFinder, image_sides
+from bayeslens.engine.landmarks.formats.locate import ImageFinder
 
 MAX_FACES = 1_000_000
 MAX_TOTAL_POINTS = 50_000_000
@@ -26,7 +27,8 @@ class Source(Document):
 
     def own_image(self, written: str = "") -> tuple[str, Path | None]:
         """The name and file of the image, for formats that describe one image."""
-        path = self.finder.beside(self.path.name, written)
+        owners = self.finder.images_of(self.path)
+        path = owners[0] if len(owners) == 1 else self.finder.named(written, self.path)
         return path.name if path else written, path
 
     def size_of(self, name: str, path: Path | None, place: Place) -> tuple[int, int] | None:
@@ -80,6 +82,10 @@ def _upright(points: np.ndarray, stated: tuple[int, int], path: Path) -> tuple[n
     y, x = points.reshape(-1, 2).T
     turned = (width - 1 - x if orientation in (6, 7) else x, height - 1 - y if orientation in (7, 8) else y)
     return np.column_stack(turned), (width, height)
+
+
+def image_sides(path: Path) -> tuple[int, int]:
+    return image_size(path)[::-1]
 
 
 def read_links(links: Node, count: int, first: int = 0) -> tuple[tuple[int, ...], ...]:

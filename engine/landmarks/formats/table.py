@@ -45,7 +45,11 @@ def read(source: Source) -> list[Annotation]:
     numbers = NumberReader(source, [(number, cells) for number, _, cells in rows], delimiter)
     return [
         source.face(
-            number, numbers.points(cells, number), image, source.finder.named(image), names=columns.names
+            number,
+            numbers.points(cells, number),
+            image,
+            source.finder.named(image, source.path),
+            names=columns.names,
         )
         for number, image, cells in rows
     ]

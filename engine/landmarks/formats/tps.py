@@ -27,7 +27,7 @@ def read(source: Source) -> list[Annotation]:
         if not specimen.count:
             continue
         name = specimen.details.get("IMAGE") or specimen.details.get("ID", "")
-        path = source.finder.named(name)
+        path = source.finder.named(name, source.path)
         if size := source.size_of(name, path, specimen.line):
             points = np.array(specimen.points)
             points[(points < 0).any(axis=1)] = np.nan
