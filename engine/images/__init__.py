@@ -1,16 +1,54 @@
-"""Reading, writing and scoring images."""
+"""Finding, reading, writing, showing and scoring images."""
 
-from .folders import IMAGE_SUFFIXES, find_images, is_image_name, list_images, output_paths
+from .batch import BatchReport, plan_outputs, run_batch
+from .folders import find_images, list_images, output_paths
+from .image import STACK_AXES, Image
+from .metadata import Metadata
 from .metrics import psnr, ssim
-from .pixels import check_image, join_alpha, opacity, quantise, split_alpha, to_display, to_grey, white_level
-from .reading import MAX_PIXELS, Picture, image_size, read_image, read_picture, read_thumbnail
+from .output import DEPTHS, ExportOptions, Output
+from .pixels import (
+    check_image,
+    join_alpha,
+    opacity,
+    peak_of,
+    quantise,
+    split_alpha,
+    to_display,
+    to_grey,
+    white_for,
+    white_level,
+)
+from .reading import MAX_PIXELS, Picture, image_size, open_image, read_image, read_picture, read_thumbnail
+from .suffixes import IMAGE_SUFFIXES, is_image_name
+from .tree import (
+    ImageFile,
+    Listing,
+    PassedOver,
+    Reason,
+    list_inputs,
+    list_tree,
+    natural_key,
+    walk_inputs,
+    walk_tree,
+)
 from .writing import WRITABLE_SUFFIXES, check_writable, write_image
 
 __all__ = [
+    "DEPTHS",
     "IMAGE_SUFFIXES",
     "MAX_PIXELS",
+    "STACK_AXES",
     "WRITABLE_SUFFIXES",
+    "BatchReport",
+    "ExportOptions",
+    "Image",
+    "ImageFile",
+    "Listing",
+    "Metadata",
+    "Output",
+    "PassedOver",
     "Picture",
+    "Reason",
     "check_image",
     "check_writable",
     "find_images",
@@ -18,17 +56,27 @@ __all__ = [
     "is_image_name",
     "join_alpha",
     "list_images",
+    "list_inputs",
+    "list_tree",
+    "natural_key",
     "opacity",
+    "open_image",
     "output_paths",
+    "peak_of",
+    "plan_outputs",
     "psnr",
     "quantise",
     "read_image",
     "read_picture",
     "read_thumbnail",
+    "run_batch",
     "split_alpha",
     "ssim",
     "to_display",
     "to_grey",
+    "walk_inputs",
+    "walk_tree",
+    "white_for",
     "white_level",
     "write_image",
 ]

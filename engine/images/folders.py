@@ -8,18 +8,9 @@ from pathlib import Path
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.files import PathLike, explaining_os_errors
-
-IMAGE_SUFFIXES = (
-    *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".bmp", ".webp", ".gif"),
-    *(".pgm", ".ppm", ".pbm", ".pnm"),
-)
+from bayeslens.engine.images.suffixes import is_image_name
 
 _DIGITS = re.compile("[0-9]+")
-
-
-def is_image_name(name: str) -> bool:
-    """Hidden files do not count: macOS leaves a ``._photo.jpg`` beside each photo it copies."""
-    return name.lower().endswith(IMAGE_SUFFIXES) and not name.startswith(".")
 
 
 def list_images(folder: PathLike) -> list[str]:

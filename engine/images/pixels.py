@@ -1,4 +1,4 @@
-"""What an image is: H×W, or H×W×C with alpha last, in its own units."""
+"""Plain arrays as images: H×W, or H×W×C with alpha last, in their own units."""
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -6,7 +6,8 @@ from numpy.typing import ArrayLike, DTypeLike
 from bayeslens.engine.errors import BayesLensError
 
 _SENSOR_WHITES = (255, 1023, 4095, 16383, 65535)
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+_OVERSHOOT = 2  # Noise carries floats past their white, since nothing clips them.
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601
 
 
 def check_image(image: ArrayLike, name: str = "The image") -> np.ndarray:
@@ -41,17 +42,28 @@ def to_grey(image: np.ndarray) -> np.ndarray:
     return colour.astype(np.float32) if colour.ndim == 2 else colour.astype(np.float32) @ _LUMA
 
 
-def white_level(image: np.ndarray) -> float:
-    """The value that stands for white: 255, 4095 for 12-bit data in a 16-bit file, 1 for most floats.
+def white_for(peak: float, dtype: DTypeLike) -> float:
+    """The one rule of white: the value that stands for it, given the samples' type and their highest value.
 
-    Floats may overshoot their white up to twice, as noise makes them do.
+    It is 255 for bytes, 4095 for 12-bit data in a 16-bit file, and 1 for most floats.
     """
-    if image.dtype.itemsize == 1:
-        return 1.0 if image.dtype == bool else float(np.iinfo(image.dtype).max)
-    peak = float(split_alpha(image)[0].max())
-    if image.dtype.kind != "f":
+    kind = np.dtype(dtype)
+    if kind.itemsize == 1:
+        return 1.0 if kind.kind == "b" else float(np.iinfo(kind.name).max)
+    if kind.kind != "f":
         return float(next((white for white in _SENSOR_WHITES if peak <= white), peak))
-    return float(next((white for white in (1, *_SENSOR_WHITES) if peak <= 2 * white), peak))
+    return float(next((white for white in (1, *_SENSOR_WHITES) if peak <= _OVERSHOOT * white), peak))
+
+
+def peak_of(values: np.ndarray) -> float:
+    """The highest finite value of an array of any shape, or 0 if it has none."""
+    peak = float(values.max(initial=0))
+    return peak if np.isfinite(peak) else float(values.max(initial=0, where=np.isfinite(values)))
+
+
+def white_level(image: np.ndarray) -> float:
+    """`white_for` an H×W or H×W×C array, leaving out its alpha."""
+    return white_for(0 if image.dtype.itemsize == 1 else peak_of(split_alpha(image)[0]), image.dtype)
 
 
 def quantise(image: np.ndarray, dtype: DTypeLike) -> np.ndarray:

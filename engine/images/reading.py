@@ -14,6 +14,8 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.files import PathLike, explaining_os_errors
+from bayeslens.engine.images import image as model
+from bayeslens.engine.images.metadata import Metadata
 from bayeslens.engine.images.pixels import check_image, quantise, to_display
 
 MAX_PIXELS = 250_000_000
@@ -22,10 +24,6 @@ MAX_FILE_BYTES = 4 * 2**30
 _PILLOW_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP")
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _PNG_DEPTH_BYTE = 24
-
-# Pillow's own guard would warn about the photos of today's phones.
-if Image.MAX_IMAGE_PIXELS:
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, 2 * MAX_PIXELS)
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,12 @@ def read_image(path: PathLike) -> np.ndarray:
     Palettes, CMYK and depths under 8 bits become 8-bit grey or RGB.
     """
     return read_picture(path).pixels
+
+
+def open_image(path: PathLike) -> model.Image:
+    """Read an image file, with all that is known of it."""
+    picture = read_picture(path)
+    return model.Image.from_array(picture.pixels, metadata=Metadata(picture.icc_profile), path=Path(path))
 
 
 def read_picture(path: PathLike) -> Picture:
@@ -168,12 +172,22 @@ def _opened(path: PathLike) -> Iterator[_PillowFile | _TiffFile]:
             with tifffile.TiffFile(file) as tiff:
                 yield _within_limits(_TiffFile(tiff))
         else:
-            with Image.open(file, formats=_PILLOW_FORMATS) as image:
+            with _open_with_pillow(file, header) as image:
                 yield _within_limits(_PillowFile(image, file, header))
     except BayesLensError:
         raise
     except Exception as error:  # Decoders raise anything at all on a damaged file.
         raise BayesLensError(f"Cannot read {path}: {_cause(error)}.") from error
+
+
+def _open_with_pillow(file: Path, header: bytes) -> Image.Image:
+    """`Image.open` would apply the host program's size guard, where ours is meant."""
+    Image.init()
+    for name in _PILLOW_FORMATS:
+        factory, accepts = Image.OPEN[name]
+        if accepts and accepts(header):
+            return factory(str(file), "")  # type: ignore[arg-type]
+    raise UnidentifiedImageError
 
 
 def _cause(error: Exception) -> str:
