@@ -11,7 +11,7 @@ from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox
 
 from bayeslens.gui.widgets import dialogs
-from bayeslens.gui.widgets.tab import Tab
+from bayeslens.gui.widgets.tab import Tab, saved_value
 from bayeslens.gui.widgets.text import menu_text
 from bayeslens.gui.widgets.theme import apply_theme
 
@@ -44,7 +44,7 @@ class Menus(QObject):
         dark = self._action("&Dark theme", lambda: self._set_dark(dark.isChecked()), "Ctrl+Shift+D")
         dark.setCheckable(True)
         system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-        dark.setChecked(bool(settings.value("dark", system_is_dark, bool)))
+        dark.setChecked(saved_value(settings, "dark", system_is_dark))
         apply_theme(dark.isChecked())
         self._viewing = [
             self._action(f"{title} tab", partial(self.tab_requested.emit, title), f"Alt+{number}")
@@ -89,8 +89,9 @@ class Menus(QObject):
         )
 
     def _recent_names(self) -> list[str]:
-        names = self._settings.value("recent", [], list)
-        return names if isinstance(names, list) else []
+        stored = self._settings.value("recent")  # Qt reads a list of one as its only entry.
+        names = stored if isinstance(stored, list) else [stored]
+        return [name for name in names if name and isinstance(name, str)]
 
     def _list_recent(self) -> None:
         self._recent.clear()

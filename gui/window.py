@@ -1,6 +1,7 @@
 """The main window, which only assembles the tabs."""
 
 import importlib
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -124,6 +125,8 @@ class MainWindow(QMainWindow):
         settings.beginGroup(title)
         try:
             tab.restore_state(settings)
+        except Exception:  # A layout is not worth a window that never opens again.
+            logging.getLogger(__name__).exception("The saved layout of the %s tab is unusable", title)
         finally:
             settings.endGroup()
         return tab

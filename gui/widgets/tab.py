@@ -1,12 +1,22 @@
 """What the window expects of a tab, and what it gives in return."""
 
+import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from pathlib import Path
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QByteArray, QSettings, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QAbstractSpinBox, QMenu, QPushButton, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QMenu,
+    QPushButton,
+    QSplitter,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from bayeslens.gui.widgets.banner import Banner
 from bayeslens.gui.widgets.bridge import JobRunner
@@ -14,6 +24,10 @@ from bayeslens.gui.widgets.text import plain_tip
 from bayeslens.gui.widgets.workspace import Workspace
 
 Shortcut = str | QKeySequence.StandardKey
+T = TypeVar("T", bool, int, float, str)
+
+# A splitter's state opens with a marker, a version and the number of panes, of 4 bytes each like the sizes.
+_SPLITTER_HEADER = 12
 
 
 class Tab(QWidget):
@@ -53,7 +67,7 @@ class Tab(QWidget):
         """Remember the layout. `settings` is already in this tab's group."""
 
     def restore_state(self, settings: QSettings) -> None:
-        """Bring back what `save_state` remembered."""
+        """Bring back what `save_state` remembered. The `saved_` functions and `restore_splitter` survive damage."""
 
     def may_close(self) -> bool:
         """False keeps the window open, where closing it would lose work."""
@@ -96,7 +110,7 @@ class Tab(QWidget):
         self.menus[menu].append(separator)
 
     def add_runner(self, name: str, *, cancellable: bool = True) -> JobRunner:
-        """A background lane whose progress shows in the status bar, and whose errors show in the banner."""
+        """A background thread whose progress shows in the status bar, and whose errors show in the banner."""
         runner = JobRunner(name, self)
         runner.progressed.connect(self.progressed)
         runner.busy_changed.connect(self.busy_changed)
@@ -148,6 +162,34 @@ def menu_button(text: str, tip: str, actions: Iterable[QAction]) -> QPushButton:
 
 
 def saved_bytes(settings: QSettings, key: str) -> QByteArray:
-    """The state of a splitter or a window, or nothing."""
+    """The state of a window, or nothing."""
     value = settings.value(key)
     return value if isinstance(value, QByteArray) else QByteArray()
+
+
+def saved_value(settings: QSettings, key: str, default: T, choices: Container[T] | None = None) -> T:
+    """A bool, int, float or str like `default`, which stands in for one that is absent, damaged or no choice."""
+    stored: Any = settings.value(key)
+    if not isinstance(stored, bool | int | float | str):
+        return default
+    parse: Any = {"true": True, "false": False}.__getitem__ if isinstance(default, bool) else type(default)
+    try:
+        value = parse(str(stored).lower() if isinstance(default, bool) else stored)
+    except (KeyError, ValueError):
+        return default
+    in_range = isinstance(value, str) or abs(value) < 2**31  # Qt's widgets take no more.
+    return value if in_range and (choices is None or value in choices) else default
+
+
+def saved_folder(settings: QSettings, key: str) -> Path | None:
+    """A folder that is still there."""
+    name = saved_value(settings, key, "")
+    return Path(name) if os.path.isdir(name) else None  # noqa: PTH112  (pathlib's test can raise)
+
+
+def restore_splitter(splitter: QSplitter, settings: QSettings, key: str = "splitter") -> None:
+    """Take the pane sizes, and only those, from a `saveState`. Qt would also obey a damaged direction."""
+    saved, present = bytes(saved_bytes(settings, key).data()), bytes(splitter.saveState().data())
+    start, end = _SPLITTER_HEADER, _SPLITTER_HEADER + 4 * splitter.count()
+    if saved[:start] == present[:start] and len(saved) >= end:
+        splitter.restoreState(present[:start] + saved[start:end] + present[end:])

@@ -18,13 +18,17 @@ def collect_on_the_gui_thread():
 
 
 @pytest.fixture
-def open_window(qtbot, tmp_path_factory):
+def settings_file(tmp_path_factory):
+    return tmp_path_factory.mktemp("settings") / "settings.ini"
+
+
+@pytest.fixture
+def open_window(qtbot, settings_file):
     """open_window(title, *paths) shows a 1280×720 window. A test's windows share their settings."""
-    settings_file = str(tmp_path_factory.mktemp("settings") / "settings.ini")
     windows = []
 
     def make(title="Denoise", *paths):
-        window = MainWindow(QSettings(settings_file, QSettings.Format.IniFormat), paths, title)
+        window = MainWindow(QSettings(str(settings_file), QSettings.Format.IniFormat), paths, title)
         windows.append(window)
         window.setWindowState(Qt.WindowState.WindowNoState)
         window.resize(1280, 720)
