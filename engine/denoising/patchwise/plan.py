@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayeslens.engine.denoising.colour import from_planes, to_planes
+from bayeslens.engine.denoising.colour import from_opponent, to_opponent
 from bayeslens.engine.denoising.patchwise.patches import PatchFilter, at_least, patch_starts, sample_patches
 from bayeslens.engine.denoising.settings import Settings
 from bayeslens.engine.denoising.tiles import Tile, float_type, square_tiles
@@ -40,11 +40,11 @@ class NoisyImage:
     def planes(self, pixels: np.ndarray) -> np.ndarray:
         """C×H×W float32 for any part of the image."""
         centred = np.subtract(pixels, self._mean, dtype=self._type)
-        return to_planes(np.multiply(centred, 1 / self.sigma, out=centred).astype(np.float32, copy=False))
+        return to_opponent(np.multiply(centred, 1 / self.sigma, out=centred).astype(np.float32, copy=False))
 
     def without(self, tile: Tile, removed: np.ndarray) -> np.ndarray:
         """A tile less the planes that were removed from it."""
-        return self.pixels[tile] - np.multiply(from_planes(removed), self.sigma, dtype=self._type)
+        return self.pixels[tile] - np.multiply(from_opponent(removed), self.sigma, dtype=self._type)
 
 
 def fit_priors(image: NoisyImage, settings: Settings, start: Sequence[SparsePrior] = ()) -> list[SparsePrior]:
