@@ -67,7 +67,7 @@ def test_nothing_is_replaced_unasked(convert, make_face, tmp_path):
     ],
 )
 def test_failures_are_one_line(convert, make_face, tmp_path, source, target, words):
-    write_landmarks(tmp_path / "in.csv", [make_face("a.png"), make_face("b.png")])
+    write_landmarks(tmp_path / "in.csv", [make_face("gone.png"), make_face("lost.png")])
     status, _, message = convert(tmp_path / source, "-o", tmp_path / target)
     assert status == 1 and words in message and message.count("\n") == 1
     assert not (tmp_path / target).exists()
