@@ -52,7 +52,7 @@ def widths(tab):
 
 def test_the_released_theme_size_and_recent_folders_return(qtbot, released, settings_file, tmp_path):
     window = MainWindow(QSettings(str(settings_file), QSettings.Format.IniFormat), (), "Experiments")
-    height, dark = window.height(), window.palette().window().color().lightness() < 100
+    height, dark = window.height(), QApplication.palette().window().color().lightness() < 100
     (recent,) = [menu for menu in window.findChildren(QMenu) if "recent" in menu.title()]
     recent.aboutToShow.emit()
     window.close()
