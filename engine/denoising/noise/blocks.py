@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from bayeslens.engine.denoising.colour import to_planes
+from bayeslens.engine.denoising.colour import to_opponent
 from bayeslens.engine.denoising.noise.model import dct_frequencies
 from bayeslens.engine.sparse.dictionaries import dct_dictionary
 
@@ -65,7 +65,7 @@ def sample_blocks(colour: np.ndarray) -> Blocks | None:
     scaled = (np.subtract(pixels[usable], black, dtype=exact) / (white - black)).astype(
         np.float32, copy=False
     )
-    planes = to_planes(scaled[:, 0] if colour.ndim == 2 else scaled.transpose(0, 2, 1))
+    planes = to_opponent(scaled[:, 0] if colour.ndim == 2 else scaled.transpose(0, 2, 1))
     coefficients = planes @ dct_dictionary(SIDE).astype(np.float32)
     brightness = coefficients[0, :, 0] / (SIDE * math.sqrt(len(planes)))
     worth = min(1.0, 2 * step * across / SIDE**2)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import scipy
 
-from bayeslens.engine.denoising.colour import from_planes
+from bayeslens.engine.denoising.colour import from_opponent
 from bayeslens.engine.denoising.noise.model import NoiseModel, dct_frequencies
 from bayeslens.engine.denoising.tiles import float_type
 from bayeslens.engine.errors import require_integer
@@ -40,7 +40,7 @@ def camera_noise(image: np.ndarray, sigma: float, seed: int = 0) -> tuple[np.nda
         )
     for top in range(0, len(colour), _BAND):
         rows = slice(top, top + _BAND)
-        colour[rows] += model.level(colour[rows]) * from_planes(planes[:, rows])
+        colour[rows] += model.level(colour[rows]) * from_opponent(planes[:, rows])
     return noisy, model
 
 

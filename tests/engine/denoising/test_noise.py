@@ -8,7 +8,7 @@ from scipy.signal import welch
 from skimage import data
 
 from bayeslens.engine import BayesLensError, estimate_noise, read_image
-from bayeslens.engine.denoising.colour import to_planes
+from bayeslens.engine.denoising.colour import to_opponent
 from bayeslens.engine.denoising.noise import NoiseModel, camera_noise, estimate_noise_model
 from bayeslens.engine.images import quantise
 
@@ -119,7 +119,7 @@ def test_camera_noise_follows_the_model_that_it_returns():
     noise = noisy - clean
     assert noise.std() == pytest.approx(10, rel=0.02)
     np.testing.assert_allclose([noise[:300].std(), noise[300:].std()], model.level([40, 200]), rtol=0.03)
-    frequencies, along_rows = welch(to_planes(noise / model.level(clean)), nperseg=64, detrend=False)
+    frequencies, along_rows = welch(to_opponent(noise / model.level(clean)), nperseg=64, detrend=False)
     expected = model.power(np.linspace(0, 0.5, 100), frequencies).mean(axis=1)
     np.testing.assert_allclose(along_rows.mean(axis=1)[:, 1:-1] / 2, expected[:, 1:-1], rtol=0.12)
 
