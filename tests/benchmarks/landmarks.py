@@ -26,7 +26,8 @@ from bayeslens.engine.images import to_grey
 from bayeslens.engine.jobs import thread_count
 from bayeslens.engine.landmarks.analysis.review import review_faces
 from bayeslens.engine.landmarks.formats import FORMATS
-from bayeslens.engine.landmarks.learning.features import Frame, Patch, as_pairs
+from bayeslens.engine.landmarks.geometry import EyeFrame, as_pairs
+from bayeslens.engine.landmarks.learning.patches import Patch
 from bayeslens.engine.landmarks.learning.suggester import template_suggester
 
 SETS = [(name, thresholded) for name in ("imm", "london") for thresholded in (False, True)]
@@ -40,7 +41,7 @@ class FaceSet:
         self.scheme, self.faces = folder.scheme, folder.annotations
         self.points = np.array([face.points for face in self.faces])
         self.eyes = self.scheme.eye_centres(self.points)
-        self.frames = [Frame.of(eyes) for eyes in self.eyes]
+        self.frames = [EyeFrame.of(eyes) for eyes in self.eyes]
         self.shapes = np.array(
             [frame.to_units(points) for frame, points in zip(self.frames, self.points, strict=True)]
         )
@@ -181,7 +182,7 @@ def eyes():
 
 def plant(points, kind, scheme, random):
     """One of the slips that people make."""
-    points, span = points.copy(), abs(Frame.of(scheme.eye_centres(points)).span)
+    points, span = points.copy(), abs(EyeFrame.of(scheme.eye_centres(points)).span)
     angle = random.uniform(0, 2 * np.pi)
     step = span * random.uniform(0.2, 0.4) * np.array([np.cos(angle), np.sin(angle)])
     apart = [pair for pair in scheme.mirror if np.linalg.norm(np.subtract(*points[list(pair)])) > 0.2 * span]

@@ -6,20 +6,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.images import read_image
-from bayeslens.engine.jobs import checkpoint, parallel_map, single_blas_thread
+from bayeslens.engine.jobs import parallel_map, single_blas_thread
+from bayeslens.engine.landmarks.analysis.alignment import aligned, median_shape, misfit
+from bayeslens.engine.landmarks.analysis.outliers import point_scores
 from bayeslens.engine.landmarks.annotation import Annotation
+from bayeslens.engine.landmarks.geometry import as_complex, usable_eyes
 from bayeslens.engine.landmarks.learning.eyes import DOUBTFUL, EyeFinder
-from bayeslens.engine.landmarks.learning.features import as_complex, as_pairs, usable_eyes
-from bayeslens.engine.landmarks.learning.shape import ShapeModel, stacked, unstacked
-from bayeslens.engine.landmarks.scheme import Scheme, eye_centres
+from bayeslens.engine.landmarks.scheme import Scheme
+from bayeslens.engine.landmarks.view import read_view
 
 FEWEST_FACES = 5
 ODD = 4.0  # Findings from this score up are worth a look.
 
-_FOLDS, _MAX_TRAINING, _MAX_BLOCK = 5, 500, 250
-_CLICK_ERROR = 0.008  # In eye distances. Nothing finer counts, however alike the faces are.
 _CERTAIN = 100.0
+
+# The settings below are empirical; the benchmark "review" measures them.
+_SWAPPED_MISFIT = 0.4  # A face that fits this much better with its twins exchanged has its sides swapped.
+_TRUSTED_SHARE = 0.85  # Of the faces teach the second fit.
+_EXCHANGED_MISFIT, _LEAST_EXCHANGE = 0.45, 0.08  # The same for two points, and their least distance.
+_FAR_SHARE = 0.7  # Of the worst point's score makes another point far off too.
+_EXCHANGE_CANDIDATES = 8
 
 
 @dataclass(frozen=True)
@@ -41,16 +47,15 @@ def review_faces(faces: Sequence[Annotation], scheme: Scheme) -> list[Finding]:
         )
     raw = as_complex([faces[at].without_suggestions().points for at in indices])
     with single_blas_thread():
-        mean = _typical_shape(raw, scheme)
-        shapes = _aligned(raw, mean)
-        swapped_whole = _misfit(_aligned(raw[:, scheme.mirror_order], mean), mean) < 0.4 * _misfit(
-            shapes, mean
-        )
-        scores, offsets = _point_scores(shapes, ~swapped_whole)
+        mean = median_shape(raw, scheme)
+        shapes = aligned(raw, mean)
+        exchanged = aligned(raw[:, scheme.mirror_order], mean)
+        swapped_whole = misfit(exchanged, mean) < _SWAPPED_MISFIT * misfit(shapes, mean)
+        scores, offsets = point_scores(shapes, ~swapped_whole)
         # Mistakes widen the model, so it is fitted again without the worst faces.
         worst = scores.max(axis=1)
-        scores, offsets = _point_scores(
-            shapes, ~swapped_whole & (worst <= max(np.quantile(worst, 0.85), ODD))
+        scores, offsets = point_scores(
+            shapes, ~swapped_whole & (worst <= max(np.quantile(worst, _TRUSTED_SHARE), ODD))
         )
     findings = [
         Finding(at, _CERTAIN, "Left and right are swapped throughout.")
@@ -72,7 +77,7 @@ def check_against_images(
         if finding.score >= 2 * ODD or not usable_eyes(eyes):
             return finding
         try:
-            image = read_image(face.path or face.image)
+            image = read_view(face.path or face.image).pixels
         except BayesLensError as error:
             return Finding(finding.index, _CERTAIN, str(error))
         likeness = finder.likeness(image, eyes)
@@ -84,100 +89,6 @@ def check_against_images(
     return sorted(parallel_map(check, findings), key=lambda finding: -finding.score)
 
 
-def _aligned(shapes: np.ndarray, mean: np.ndarray) -> np.ndarray:
-    """Each shape moved, turned and scaled onto the mean, with little weight on points that lie far off."""
-    known = ~np.isnan(shapes) & ~np.isnan(mean)
-    own, target, weights = np.where(known, shapes, 0), np.where(known, mean, 0), known + 1e-12
-    for _ in range(6):
-        weights = weights / weights.sum(axis=1, keepdims=True)
-        centre, goal = ((weights * part).sum(axis=1, keepdims=True) for part in (own, target))
-        size = (weights * np.abs(own - centre) ** 2).sum(axis=1, keepdims=True)
-        factor = (weights * (own - centre).conj() * (target - goal)).sum(axis=1, keepdims=True) / (
-            size + 1e-12
-        )
-        weights = known / (0.01 + np.abs((own - centre) * factor + goal - target) ** 2) + 1e-12
-    return (shapes - centre) * factor + goal
-
-
-def _misfit(shapes: np.ndarray, mean: np.ndarray) -> np.ndarray:
-    distances = np.abs(shapes - mean)
-    return np.nansum(distances, axis=1) / np.maximum((~np.isnan(distances)).sum(axis=1), 1)
-
-
-def _median(shapes: np.ndarray) -> np.ndarray:
-    coordinates = np.ma.array(stacked(shapes), mask=np.tile(np.isnan(shapes), 2))
-    return unstacked(np.ma.median(coordinates, axis=0).filled(np.nan))
-
-
-def _typical_shape(shapes: np.ndarray, scheme: Scheme) -> np.ndarray:
-    """The median shape, in eye units where the scheme has eyes and else at about that size."""
-    sample = shapes[:: len(shapes) // _MAX_TRAINING + 1]
-    centred = sample - np.nanmean(sample, axis=1, keepdims=True)
-    mean = _median(centred / (np.nanstd(sample, axis=1, keepdims=True) + 1e-9))
-    for _ in range(2):
-        mean = (mean - np.nanmean(mean)) / (np.nanstd(mean) + 1e-9)
-        mean = _median(_aligned(sample, mean))
-    if scheme.eyes:
-        left, right = as_complex(eye_centres(as_pairs(mean), scheme.eyes))
-        if abs(right - left) > 0.05:
-            return (mean - (left + right) / 2) / (right - left)
-    return mean
-
-
-def _point_scores(shapes: np.ndarray, trusted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """How far each point is from where the face's other points put it: as a score, and in eye distances.
-
-    Each face is judged by a model that has not seen it.
-    """
-    count, folds = shapes.shape[1], np.arange(len(shapes)) % _FOLDS
-    offsets, plain = np.zeros((2, *shapes.shape), complex)
-    blocks = count // _MAX_BLOCK + 1
-    for fold in range(_FOLDS):
-        checkpoint()
-        pool = shapes[(folds != fold) & trusted] if (trusted & (folds != fold)).any() else shapes
-        model = ShapeModel.fit(pool[:: len(pool) // _MAX_TRAINING + 1])
-        rows = np.flatnonzero(folds == fold)
-        plain[rows] = np.nan_to_num(shapes[rows] - model.mean)
-        for block in range(blocks):
-            points = np.arange(block, count, blocks)
-            offsets[np.ix_(rows, points)] = _surprises(shapes[np.ix_(rows, points)], model, points)
-    known = ~np.isnan(shapes)
-    # A whole part that is out of place fools its neighbours, so the plain distance counts too.
-    return np.maximum(_standardised(offsets, known), 0.8 * _standardised(plain, known)), np.abs(offsets)
-
-
-def _surprises(shapes: np.ndarray, model: ShapeModel, points: np.ndarray) -> np.ndarray:
-    """Each coordinate less its expectation given all the others: (P·x)ᵢ / Pᵢᵢ for the precision matrix P."""
-    precision = np.linalg.inv(model.covariance(points, points) + _CLICK_ERROR**2 * np.eye(2 * len(points)))
-    deviations = stacked(shapes - model.mean[points])
-    for row in np.flatnonzero(np.isnan(deviations).any(axis=1)):
-        absent = np.isnan(deviations[row])
-        pushed = precision[np.ix_(absent, ~absent)] @ deviations[row, ~absent]
-        deviations[row, absent] = -np.linalg.solve(precision[np.ix_(absent, absent)], pushed)
-    return unstacked(deviations @ precision / np.diag(precision))
-
-
-def _standardised(offsets: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Offsets in terms of how far each point usually strays in that direction: along an outline, it is far."""
-    offsets = np.where(known, offsets, 0)
-    sizes = np.sort(np.where(known, np.abs(offsets), np.inf), axis=0)
-    counts, points = known.sum(axis=0), np.arange(known.shape[1])
-    median, high = (
-        np.nan_to_num(sizes[(share * counts).astype(int), points], posinf=0) for share in (0.5, 0.93)
-    )
-    # Mistakes must not pass for the usual.
-    tamed = as_pairs(offsets * np.minimum(1, np.minimum(high, 3.5 * median) / (np.abs(offsets) + 1e-12)))
-    scatter = np.einsum("nki,nkj->kij", tamed, tamed)
-    # What a few faces show of one point is unsteady, so it leans on all points.
-    scatter = (scatter + 4 * scatter.sum(axis=0) / counts.sum()) / (counts + 4)[:, None, None]
-    scatter += (0.025 * np.trace(scatter, axis1=1, axis2=2)[:, None, None] + _CLICK_ERROR**2) * np.eye(2)
-    pairs = as_pairs(offsets)
-    scores = 0.8 * np.sqrt(np.einsum("nki,kij,nkj->nk", pairs, np.linalg.inv(scatter), pairs))
-    # A face that is unusual all over, as in a turned head, is allowed more at each point.
-    overall = np.quantile(scores, 0.75, axis=1, keepdims=True)
-    return scores / np.sqrt(np.clip(overall / (np.median(overall) + 1e-9), 1, 3))
-
-
 def _explain(
     index: int, shape: np.ndarray, mean: np.ndarray, scores: np.ndarray, offsets: np.ndarray, scheme: Scheme
 ) -> Finding:
@@ -187,7 +98,8 @@ def _explain(
     def exchanged(first: int, second: int) -> bool:
         crossed = abs(shape[first] - mean[second]) + abs(shape[second] - mean[first])
         return bool(
-            crossed < 0.45 * (distance[first] + distance[second]) and abs(mean[first] - mean[second]) > 0.08
+            crossed < _EXCHANGED_MISFIT * (distance[first] + distance[second])
+            and abs(mean[first] - mean[second]) > _LEAST_EXCHANGE
         )
 
     if score < ODD:
@@ -200,8 +112,8 @@ def _explain(
         more = f", and {len(pairs) - 1} more pair{'s' * (len(pairs) > 2)}" if pairs[1:] else ""
         reason = f"Left and right are swapped: “{names[first]}” and “{names[second]}”{more}."
         return Finding(index, score, reason, tuple(at for pair in pairs for at in pair))
-    far = [int(at) for at in np.argsort(-scores) if scores[at] > max(0.7 * score, ODD)]
-    for other in np.argsort(-scores)[1:8].tolist():
+    far = [int(at) for at in np.argsort(-scores) if scores[at] > max(_FAR_SHARE * score, ODD)]
+    for other in np.argsort(-scores)[1:_EXCHANGE_CANDIDATES].tolist():
         if (
             scores[other] > ODD
             and abs(shape[other] - mean[worst]) < distance[other] / 2

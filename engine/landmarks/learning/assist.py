@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.images import read_image
 from bayeslens.engine.jobs import parallel_map, stage
 from bayeslens.engine.landmarks.annotation import Annotation, PointState
+from bayeslens.engine.landmarks.geometry import EyeFrame, as_complex, as_pairs, usable_eyes
 from bayeslens.engine.landmarks.learning.eyes import EyeFinder, fit_eye_finder
-from bayeslens.engine.landmarks.learning.features import Frame, Patch, as_complex, as_pairs, usable_eyes
+from bayeslens.engine.landmarks.learning.patches import Patch
 from bayeslens.engine.landmarks.learning.suggester import RESOLUTION, Suggester, fit_suggester
 from bayeslens.engine.landmarks.scheme import Scheme, eye_centres
+from bayeslens.engine.landmarks.view import read_view
 
 RECENT_FACES = 96  # The window learns from this many, so that retraining stays quick in any folder.
 FACES_FOR_EYES = 3
@@ -27,7 +28,9 @@ def with_suggestions(
 ) -> Annotation:
     """The face with a suggestion for every point that still waits, drawn towards the points that are settled."""
     fixed = np.flatnonzero(face.confirmed)
-    points = suggester.shape.pull(Frame.of(eyes), suggester.suggest(image, eyes), fixed, face.points[fixed])
+    points = suggester.shape.pull(
+        EyeFrame.of(eyes), suggester.suggest(image, eyes), fixed, face.points[fixed]
+    )
     waiting = face.pending & ~np.isnan(points[:, 0])
     return face.with_points(waiting, points[waiting], PointState.SUGGESTED)
 
@@ -38,7 +41,7 @@ def pulled_along(before: Annotation, after: Annotation, suggester: Suggester) ->
     if not suggested.any() or not usable_eyes(eyes):
         return after
     fixed = np.flatnonzero(after.confirmed)
-    points = suggester.shape.pull(Frame.of(eyes), before.points, fixed, after.points[fixed])
+    points = suggester.shape.pull(EyeFrame.of(eyes), before.points, fixed, after.points[fixed])
     return after.with_points(suggested, points[suggested])
 
 
@@ -49,26 +52,26 @@ def after_correction(
     old, new = eye_centres(before.points, suggester.eyes), eye_centres(after.points, suggester.eyes)
     if after.finished or not usable_eyes(new):
         return after
-    if usable_eyes(old) and np.abs(as_complex(new - old)).max() < _FRESH_START * abs(Frame.of(old).span):
+    if usable_eyes(old) and np.abs(as_complex(new - old)).max() < _FRESH_START * abs(EyeFrame.of(old).span):
         return pulled_along(before, after, suggester)
     return with_suggestions(after, suggester, image, new)
 
 
 @dataclass(frozen=True)
-class Learned:
+class LearnedModels:
     suggester: Suggester
     eye_finder: EyeFinder | None
     face_count: int
 
 
-class Trainer:
-    """Fits the helpers again and again as faces are finished, reading each image only once."""
+class FolderTrainer:
+    """Fits the suggester and the eye finder anew as faces are finished, reading each image only once."""
 
     def __init__(self, scheme: Scheme) -> None:
         self._scheme = scheme
         self._patches: dict[tuple[Path | None, bytes], Patch | None] = {}
 
-    def learn(self, faces: Sequence[Annotation]) -> Learned | None:
+    def learn(self, faces: Sequence[Annotation]) -> LearnedModels | None:
         """From the last `RECENT_FACES` finished faces that have both eyes and a readable image."""
         scheme = self._scheme
         if scheme.eyes is None:
@@ -80,12 +83,12 @@ class Trainer:
         self._patches = {key: patch for key, patch in self._patches.items() if key in wanted}
         with stage(0, 0.3, "Reading the finished faces"):
             parallel_map(lambda key: self._read(key, wanted[key]), wanted.keys() - self._patches.keys())
-        lessons = [(patch, face) for key, face in wanted.items() if (patch := self._patches[key])]
-        if not lessons:
+        examples = [(patch, face) for key, face in wanted.items() if (patch := self._patches[key])]
+        if not examples:
             return None
-        images = [patch.pixels for patch, _ in lessons]
+        images = [patch.pixels for patch, _ in examples]
         points = np.array(
-            [as_pairs((as_complex(face.points) - patch.origin) / patch.step) for patch, face in lessons]
+            [as_pairs((as_complex(face.points) - patch.origin) / patch.step) for patch, face in examples]
         )
         with stage(0.3, 0.6):
             suggester = fit_suggester(images, points, scheme.eyes)
@@ -93,14 +96,14 @@ class Trainer:
             finder = (
                 fit_eye_finder(images, scheme.eye_centres(points)) if len(images) >= FACES_FOR_EYES else None
             )
-        return Learned(suggester, finder, len(images))
+        return LearnedModels(suggester, finder, len(images))
 
     def _read(self, key: tuple[Path | None, bytes], face: Annotation) -> None:
-        frame = Frame.of(self._scheme.eye_centres(face.points))
+        frame = EyeFrame.of(self._scheme.eye_centres(face.points))
         span = abs(frame.span)
         try:
             patch = Patch.of(
-                read_image(face.path or face.image), span / RESOLUTION, frame.centre, _KEPT_REACH * span
+                read_view(face.path or face.image).pixels, span / RESOLUTION, frame.centre, _KEPT_REACH * span
             )
         except BayesLensError:  # The tab says so when the user comes to that image.
             patch = None

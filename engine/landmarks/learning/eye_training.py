@@ -10,29 +10,36 @@ from PIL import Image
 
 from bayeslens.engine.images import check_image
 from bayeslens.engine.jobs import parallel_map, single_blas_thread, stage
-from bayeslens.engine.landmarks.learning import features
+from bayeslens.engine.landmarks.geometry import EyeFrame, as_complex, as_pairs
 from bayeslens.engine.landmarks.learning.eye_search import (
     COARSE,
     EYE,
     FINE,
-    STRAYS,
+    STRAIGHTENING_SPREADS,
     TILTS,
     Grid,
-    Scene,
+    ImagePyramid,
     at_cell,
     candidates,
+    eye_error,
     eye_rows,
-    gap,
     straightened,
 )
-from bayeslens.engine.landmarks.learning.features import (
-    ORIENTATIONS,
-    Frame,
-    Patch,
-    fit_ridge,
-)
+from bayeslens.engine.landmarks.learning.gradients import ORIENTATIONS
+from bayeslens.engine.landmarks.learning.patches import Patch
+from bayeslens.engine.landmarks.learning.ridge import fit_linear
 
-_MAX_FACES, _MAX_SCENES = 96, 12
+_MAX_FACES, _MAX_BACKGROUNDS = 96, 12  # They bound the time.
+
+# The settings below are empirical; the benchmark "eyes" measures them.
+_VIEWS, _VIEWS_A_FACE = 400, (6, 40)
+_BACKGROUND_WINDOWS = 3000
+# How far views are shifted (in eye distances), and turned and scaled (in radians and log scale).
+_COARSE_SHIFT, _COARSE_CHANGE = 0.06, 0.07
+_FINE_SHIFT, _FINE_CHANGE = 0.015, 0.025
+_EYE_SHIFT = 0.03
+_BACKGROUND_ERROR, _MISTAKE_ERROR = 0.35, 0.25  # A window that is this far off is not the face.
+_TEMPLATE_RIDGE, _REGRESSOR_RIDGE, _JUDGE_RIDGE = 0.3, 1.0, 3.0
 
 
 def train(
@@ -40,28 +47,35 @@ def train(
 ) -> tuple[np.ndarray, ...]:
     """The weights of an `EyeFinder`, from the faces at the indices `usable`."""
     chosen = usable[np.linspace(0, len(usable) - 1, min(len(usable), _MAX_FACES)).astype(int)]
-    repeats = int(np.clip(400 // len(chosen), 6, 40))
-    scenic = set(chosen[:: -(-len(chosen) // _MAX_SCENES)])
+    repeats = int(np.clip(_VIEWS // len(chosen), *_VIEWS_A_FACE))
+    with_background = set(chosen[:: -(-len(chosen) // _MAX_BACKGROUNDS)])
 
-    def study(at: int) -> _Lesson:
+    def sample(at: int) -> _FaceSamples:
         random = np.random.default_rng([seed, at])
-        return _Lesson(check_image(images[at]), Frame.of(centres[at]), repeats, at in scenic, random)
+        return _FaceSamples(
+            check_image(images[at]), EyeFrame.of(centres[at]), repeats, at in with_background, random
+        )
 
     with single_blas_thread():
         with stage(0, 0.5, "Learning to find the eyes"):
-            lessons = parallel_map(study, chosen)
+            samples = parallel_map(sample, chosen)
         with stage(0.5, 1, "Learning to find the eyes"):
-            return _fit(lessons, np.random.default_rng(seed))
+            return _fit(samples, np.random.default_rng(seed))
 
 
-class _Lesson:
+class _FaceSamples:
     """What one face teaches: views of it from frames that are a little or far off."""
 
     def __init__(
-        self, image: np.ndarray, frame: Frame, repeats: int, scenic: bool, random: np.random.Generator
+        self,
+        image: np.ndarray,
+        frame: EyeFrame,
+        repeats: int,
+        with_background: bool,
+        random: np.random.Generator,
     ):
         def jitter(spread: float, count: int = repeats) -> np.ndarray:
-            return features.as_complex(random.normal(0, spread, (count, 2)))
+            return as_complex(random.normal(0, spread, (count, 2)))
 
         def views(grid: Grid, shifts: np.ndarray, changes: np.ndarray) -> np.ndarray:
             """From frames that `moved(shift, exp(change))` takes to the true one."""
@@ -72,18 +86,21 @@ class _Lesson:
         close = Patch.of(image, abs(frame.span) / EYE.resolution, frame.centre, 3 * abs(frame.span))
         few = repeats // 2
         self.frame = frame
-        self.tilted = [views(COARSE, jitter(0.06, few), jitter(0.07, few) + np.log(tilt)) for tilt in TILTS]
-        self.upright = views(FINE, jitter(0.015, few), jitter(0.025, few))
-        self.astray = []
-        for stray in STRAYS:
-            shifts, changes = jitter(stray), jitter(stray)
-            moves = np.column_stack([features.as_pairs(shifts), features.as_pairs(changes)])
-            self.astray.append((views(FINE, shifts, changes), moves))
-        offsets = jitter(0.03, 2 * repeats).reshape(-1, 2)
+        self.tilted = [
+            views(COARSE, jitter(_COARSE_SHIFT, few), jitter(_COARSE_CHANGE, few) + np.log(tilt))
+            for tilt in TILTS
+        ]
+        self.upright = views(FINE, jitter(_FINE_SHIFT, few), jitter(_FINE_CHANGE, few))
+        self.displaced = []
+        for spread in STRAIGHTENING_SPREADS:
+            shifts, changes = jitter(spread), jitter(spread)
+            moves = np.column_stack([as_pairs(shifts), as_pairs(changes)])
+            self.displaced.append((views(FINE, shifts, changes), moves))
+        offsets = jitter(_EYE_SHIFT, 2 * repeats).reshape(-1, 2)
         self.eye_rows = np.vstack([eye_rows(close, frame, pair) for pair in offsets])
-        self.eye_moves = features.as_pairs(-offsets.ravel())
-        self.scene = Scene(image) if scenic else None
-        self.levels = list(self.scene.levels()) if self.scene else []
+        self.eye_moves = as_pairs(-offsets.ravel())
+        self.pyramid = ImagePyramid(image) if with_background else None
+        self.levels = list(self.pyramid.levels()) if self.pyramid else []
 
 
 def _clutter(random: np.random.Generator) -> np.ndarray:
@@ -97,14 +114,14 @@ def _clutter(random: np.random.Generator) -> np.ndarray:
 
 
 def _background(
-    levels: list[tuple[Frame, np.ndarray]], face: Frame | None, count: int, random: np.random.Generator
+    levels: list[tuple[EyeFrame, np.ndarray]], face: EyeFrame | None, count: int, random: np.random.Generator
 ) -> Iterator[np.ndarray]:
     """Windows that do not hold the face."""
     for first, cells in levels:
         windows = sliding_window_view(cells, (COARSE.rows, COARSE.columns, ORIENTATIONS))
         places = random.integers(0, windows.shape[:2], (count // len(levels) + 1, 2)).tolist()
         for row, column in places:
-            if face is None or gap(at_cell(first, row, column), face) > 0.35:
+            if face is None or eye_error(at_cell(first, row, column), face) > _BACKGROUND_ERROR:
                 yield windows[row, column].ravel()
 
 
@@ -122,38 +139,48 @@ def _separate(grid: Grid, classes: Sequence[np.ndarray], others: np.ndarray, str
     return np.vstack([weights, -rest @ weights]).astype(np.float32)
 
 
-def _fit(lessons: list[_Lesson], random: np.random.Generator) -> tuple[np.ndarray, ...]:
+def _fit(samples: list[_FaceSamples], random: np.random.Generator) -> tuple[np.ndarray, ...]:
     def straightener(step: int) -> np.ndarray:
         rows, moves = (
-            np.vstack(part) for part in zip(*(lesson.astray[step] for lesson in lessons), strict=True)
+            np.vstack(part) for part in zip(*(one.displaced[step] for one in samples), strict=True)
         )
-        return fit_ridge(
-            np.vstack([rows, FINE.mirrored(rows)]), np.vstack([moves, moves * (-1, 1, 1, -1)]), 1.0
+        return fit_linear(
+            np.vstack([rows, FINE.mirrored(rows)]),
+            np.vstack([moves, moves * (-1, 1, 1, -1)]),
+            _REGRESSOR_RIDGE,
         )
 
-    straighteners = np.array(parallel_map(straightener, range(len(STRAYS))))
-    placer = fit_ridge(
-        np.vstack([le.eye_rows for le in lessons]), np.vstack([le.eye_moves for le in lessons]), 1.0
+    straighteners = np.array(parallel_map(straightener, range(len(STRAIGHTENING_SPREADS))))
+    placer = fit_linear(
+        np.vstack([one.eye_rows for one in samples]),
+        np.vstack([one.eye_moves for one in samples]),
+        _REGRESSOR_RIDGE,
     )
 
-    clutter = Scene(_clutter(random))
-    scenes = [(le.scene, le.levels, le.frame) for le in lessons if le.scene] + [
+    clutter = ImagePyramid(_clutter(random))
+    pyramids = [(one.pyramid, one.levels, one.frame) for one in samples if one.pyramid] + [
         (clutter, list(clutter.levels()), None)
     ]
     background = [
-        row for _, levels, face in scenes for row in _background(levels, face, 3000 // len(scenes), random)
+        row
+        for _, levels, face in pyramids
+        for row in _background(levels, face, _BACKGROUND_WINDOWS // len(pyramids), random)
     ]
-    tilted = [np.vstack([lesson.tilted[at] for lesson in lessons]) for at in range(len(TILTS))]
+    tilted = [np.vstack([one.tilted[at] for one in samples]) for at in range(len(TILTS))]
     classes = [np.vstack([tilted[at], COARSE.mirrored(tilted[twin])]) for at, twin in enumerate((0, 2, 1))]
-    templates = _separate(COARSE, classes, np.array(background), 0.3)
+    templates = _separate(COARSE, classes, np.array(background), _TEMPLATE_RIDGE)
 
     def false_faces(entry: tuple) -> list[np.ndarray]:
-        scene, levels, face = entry
+        pyramid, levels, face = entry
         frames = candidates(levels, templates)
-        frames += [straightened(scene, frame, straighteners) for frame in frames]
-        return [scene.describe(frame, FINE) for frame in frames if face is None or gap(frame, face) > 0.25]
+        frames += [straightened(pyramid, frame, straighteners) for frame in frames]
+        return [
+            pyramid.describe(frame, FINE)
+            for frame in frames
+            if face is None or eye_error(frame, face) > _MISTAKE_ERROR
+        ]
 
-    mistakes = np.array([row for rows in parallel_map(false_faces, scenes) for row in rows])
-    upright = np.vstack([lesson.upright for lesson in lessons])
-    judge = _separate(FINE, [np.vstack([upright, FINE.mirrored(upright)])], mistakes, 3.0)
+    mistakes = np.array([row for rows in parallel_map(false_faces, pyramids) for row in rows])
+    upright = np.vstack([one.upright for one in samples])
+    judge = _separate(FINE, [np.vstack([upright, FINE.mirrored(upright)])], mistakes, _JUDGE_RIDGE)
     return templates, straighteners, judge, placer

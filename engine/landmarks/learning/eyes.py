@@ -5,35 +5,38 @@ and judged again; the winner's eyes are then placed one by one.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.images import check_image
-from bayeslens.engine.landmarks.learning import features
+from bayeslens.engine.landmarks.geometry import EyeFrame, as_complex, usable_eyes
 from bayeslens.engine.landmarks.learning.eye_search import (
     COARSE,
     EYE,
     FINE,
-    STRAYS,
+    STRAIGHTENING_SPREADS,
     TILTS,
-    Scene,
+    ImagePyramid,
     candidates,
     close_patch,
     eye_rows,
     straightened,
 )
 from bayeslens.engine.landmarks.learning.eye_training import train
-from bayeslens.engine.landmarks.learning.features import (
-    Frame,
-    Patch,
-    apply_ridge,
-    usable_eyes,
-)
+from bayeslens.engine.landmarks.learning.patches import Patch
+from bayeslens.engine.landmarks.learning.ridge import apply_linear
 
-DOUBTFUL = 0.45  # A score below this is probably no face.
+DOUBTFUL = 0.45  # A score below this is probably no face: 1 is a typical face, and 0 a typical mistake.
+_PLACING_STEPS, _LARGEST_PLACING_STEP = 3, 0.1  # The latter in eye distances.
+_STORED_SHAPES = {
+    "templates": (COARSE.size + 1, len(TILTS)),
+    "straighteners": (len(STRAIGHTENING_SPREADS), FINE.size + 1, 4),
+    "judge": (FINE.size + 1, 1),
+    "placer": (EYE.size + 1, 2),
+}
 
 
 @dataclass(frozen=True)
@@ -55,46 +58,39 @@ class EyeFinder:
         `avoid` holds the eye centres of faces that are known already.
         """
         pixels = check_image(image)
-        scene = Scene(pixels)
+        pyramid = ImagePyramid(pixels)
         frames = [
-            straightened(scene, f, self.straighteners)
-            for f in candidates(list(scene.levels()), self.templates)
+            straightened(pyramid, f, self.straighteners)
+            for f in candidates(list(pyramid.levels()), self.templates)
         ]
-        scores = apply_ridge(self.judge, np.array([scene.describe(frame, FINE) for frame in frames]))[:, 0]
-        for known in map(Frame.of, avoid):
+        scores = apply_linear(self.judge, np.array([pyramid.describe(frame, FINE) for frame in frames]))[:, 0]
+        for known in map(EyeFrame.of, avoid):
             scores[[abs(frame.centre - known.centre) < abs(known.span) for frame in frames]] = -1
         frame = frames[scores.argmax()]
         patch, offsets = close_patch(pixels, frame), np.zeros(2, complex)
-        for _ in range(3):
-            offsets += features.as_complex(
-                np.clip(apply_ridge(self.placer, eye_rows(patch, frame, offsets)), -0.1, 0.1)
-            )
-        return frame.to_pixels(np.array([-0.5 + offsets[0], 0.5 - offsets[1].conjugate()])), float(
-            scores.max()
-        )
+        for _ in range(_PLACING_STEPS):
+            moves = apply_linear(self.placer, eye_rows(patch, frame, offsets))
+            offsets += as_complex(np.clip(moves, -_LARGEST_PLACING_STEP, _LARGEST_PLACING_STEP))
+        eyes = np.array([-0.5 + offsets[0], 0.5 - offsets[1].conjugate()])
+        return frame.to_pixels(eyes), float(scores.max())
 
     def likeness(self, image: np.ndarray, eye_centres: np.ndarray) -> float:
         """The score of the face that these eye centres claim."""
-        frame = Frame.of(eye_centres)
+        frame = EyeFrame.of(eye_centres)
         patch = Patch.of(image, abs(frame.span) / FINE.resolution, frame.centre, 2.5 * abs(frame.span))
-        return float(apply_ridge(self.judge, FINE.describe(patch, frame))[0])
+        return float(apply_linear(self.judge, FINE.describe(patch, frame))[0])
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        """The weights by the names that saved restorers use, which must therefore stay."""
+        return {name: getattr(self, name) for name in _STORED_SHAPES}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "EyeFinder":
-        shapes = {
-            "templates": (COARSE.size + 1, len(TILTS)),
-            "straighteners": (len(STRAYS), FINE.size + 1, 4),
-            "judge": (FINE.size + 1, 1),
-            "placer": (EYE.size + 1, 2),
-        }
-        for name, shape in shapes.items():
+        for name, shape in _STORED_SHAPES.items():
             part = np.asarray(arrays.get(name, ()))
             if part.shape != shape or part.dtype.kind != "f" or not (np.abs(part) < 1e6).all():
                 raise BayesLensError(f"The stored eye finder is damaged: its {name} are absent or malformed.")
-        return cls(**{name: np.asarray(arrays[name], np.float32) for name in shapes})
+        return cls(**{name: np.asarray(arrays[name], np.float32) for name in _STORED_SHAPES})
 
 
 def fit_eye_finder(images: Sequence[ArrayLike], eye_centres: ArrayLike, *, seed: int = 0) -> EyeFinder:

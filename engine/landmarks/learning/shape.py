@@ -6,16 +6,24 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from bayeslens.engine.landmarks.learning.features import Frame, as_complex
+from bayeslens.engine.landmarks.geometry import EyeFrame, as_complex
 
+# Distances are in eye units. The weights below were chosen on splits of the IMM and London sets.
 _USUAL_SPREAD = 0.05  # Of one coordinate, before any face is seen.
-_PRIOR_FACES = 2
+_PRIOR_FACES = 2  # That spread counts as much as this many faces.
+_TWIN_DISTANCE = 0.2  # Within which a point and the mirror image of another are twins.
+_SYMMETRIC_SHARE = 0.8  # Of the points need twins before mirrored faces count.
+_SYMMETRY_FACES = 8  # With this many faces, half of the mean's asymmetry is believed.
+_LINK_RANGE = 0.5  # Of the Matérn field.
+_FAR_LINKS, _NEAR_LINKS = 0.7, 0.3  # The share of a learned link kept at any distance, and only nearby.
+_SMOOTH_VARIANCE, _OWN_VARIANCE = 0.12, 0.02  # Added to what the faces show, as shares of it.
+# What a suggestion gets wrong is more local than how faces differ, and no click is exact.
+_PULL_NEIGHBOURS, _PULL_REACH, _PULL_NOISE = 1.8, (0.15, 0.6), 0.15
+
+# These bound the time and memory for schemes of thousands of points.
 _MAX_RANK = 256
-_TWIN_DISTANCE = 0.2
 _MAX_MATCHED = 1000
 _MAX_ANCHORS = 200
-# What a suggestion gets wrong is more local than how faces differ, and no click is exact.
-_PULL_REACH, _PULL_NOISE = (0.15, 0.6), 0.15
 
 
 @dataclass(frozen=True)
@@ -36,10 +44,13 @@ class ShapeModel:
         mean = np.where(seen, np.nansum(shapes, axis=0) / np.maximum(seen, 1), np.nan)
         twins = _find_twins(mean)
         offsets = np.where(known, shapes - mean, 0)
-        if (twins >= 0).mean() > 0.8:
+        if (twins >= 0).mean() > _SYMMETRIC_SHARE:
             offsets = np.vstack([offsets, np.where(twins >= 0, -offsets[:, twins].conj(), 0)])
             # With few faces, a lopsided mean is more likely chance than habit.
-            mean = np.where(twins >= 0, mean - (mean + mean[twins].conj()) * 4 / (8 + len(shapes)), mean)
+            asymmetry = (mean + mean[twins].conj()) / 2
+            mean = np.where(
+                twins >= 0, mean - asymmetry * _SYMMETRY_FACES / (_SYMMETRY_FACES + len(shapes)), mean
+            )
         deviations = stacked(offsets) / np.sqrt(len(offsets))
         variance = (deviations**2).sum(axis=0).reshape(2, -1) * len(shapes)
         spread = np.sqrt(
@@ -56,14 +67,15 @@ class ShapeModel:
         count = len(self.mean)
         first, second = np.r_[rows, rows + count], np.r_[columns, columns + count]
         distance = np.nan_to_num(np.abs(self.mean[rows, None] - self.mean[columns]), nan=1e3)
-        near = _matern(distance / 0.5)
-        learned = self.deviations[:, first].T @ self.deviations[:, second] * np.tile(0.7 + 0.3 * near, (2, 2))
-        field = (0.12 + 1 / self.face_count) * near + 0.02 * (rows[:, None] == columns)
+        near = _matern(distance / _LINK_RANGE)
+        damping = np.tile(_FAR_LINKS + _NEAR_LINKS * near, (2, 2))
+        learned = self.deviations[:, first].T @ self.deviations[:, second] * damping
+        field = (_SMOOTH_VARIANCE + 1 / self.face_count) * near + _OWN_VARIANCE * (rows[:, None] == columns)
         spread = self.spread.ravel()
         total = learned + np.kron(np.eye(2), field) * np.outer(spread[first], spread[second])
         return total * np.tile(_matern(distance / reach), (2, 2))
 
-    def pull(self, frame: Frame, points: np.ndarray, fixed: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    def pull(self, frame: EyeFrame, points: np.ndarray, fixed: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """K×2 `points` after those at the indices `fixed` have gone to `targets`, and drawn the rest along."""
         shifts = (as_complex(targets) - as_complex(points[fixed])) / frame.span
         usable = np.flatnonzero(~np.isnan(shifts))
@@ -84,10 +96,9 @@ class ShapeModel:
     def _pull_reach(self) -> float:
         """About two neighbours' distance, so that a correction carries in sparse schemes and in dense."""
         known = self.mean[~np.isnan(self.mean)]
-        gaps = np.sort(np.abs(known[:: len(known) // _MAX_ANCHORS + 1, None] - known), axis=1)[:, :2].max(
-            axis=1
-        )
-        return float(np.clip(1.8 * np.median(gaps), *_PULL_REACH))
+        distances = np.abs(known[:: len(known) // _MAX_ANCHORS + 1, None] - known)
+        gaps = np.sort(distances, axis=1)[:, :2].max(axis=1)
+        return float(np.clip(_PULL_NEIGHBOURS * np.median(gaps), *_PULL_REACH))
 
     def anchors(self) -> np.ndarray:
         """The points to look for in an image: all, or a well-spread choice with their twins if they are many."""
@@ -104,6 +115,7 @@ class ShapeModel:
 
 
 def stacked(positions: np.ndarray) -> np.ndarray:
+    """(…, K) complex positions as (…, 2K) numbers: all x, then all y."""
     return np.concatenate([positions.real, positions.imag], axis=-1)
 
 

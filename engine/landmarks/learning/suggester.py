@@ -15,8 +15,11 @@ from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.images import check_image
 from bayeslens.engine.jobs import parallel_map, single_blas_thread, stage
 from bayeslens.engine.landmarks.annotation import MAX_POINTS
-from bayeslens.engine.landmarks.learning import features
-from bayeslens.engine.landmarks.learning.features import Frame, Patch, as_pairs, usable_eyes
+from bayeslens.engine.landmarks.geometry import EyeFrame, as_complex, as_pairs, usable_eyes
+from bayeslens.engine.landmarks.learning import gradients
+from bayeslens.engine.landmarks.learning.gradients import ORIENTATIONS
+from bayeslens.engine.landmarks.learning.patches import Patch
+from bayeslens.engine.landmarks.learning.ridge import apply_linear, fit_linear
 from bayeslens.engine.landmarks.learning.shape import ShapeModel, unstacked
 from bayeslens.engine.landmarks.scheme import Scheme, eye_centres
 
@@ -25,43 +28,49 @@ MAX_FACES = 256  # Appearance is learned from this many; the shape from all.
 
 _LEVELS = 3
 _NEAR_CELLS, _WIDE_CELLS = 4, 3
-_NEAR_SIZE = _NEAR_CELLS**2 * features.ORIENTATIONS
+_NEAR_SIZE = _NEAR_CELLS**2 * ORIENTATIONS
 _MIRRORED = np.r_[
-    features.mirrored_order(_NEAR_CELLS, _NEAR_CELLS),
-    _NEAR_SIZE + features.mirrored_order(_WIDE_CELLS, _WIDE_CELLS),
+    gradients.mirrored_order(_NEAR_CELLS, _NEAR_CELLS),
+    _NEAR_SIZE + gradients.mirrored_order(_WIDE_CELLS, _WIDE_CELLS),
 ]
-# The pyramid level of each stage, and how far its training samples stray.
-_STAGES = ((1, 1.0), (1, 0.55), (0, 0.35))
-_SAMPLES, _RIDGE, _DISTRUST, _STEPS = 384, 0.5, 10.0, 3
-_FEW_FACES = 4
-_MARGIN, _MAX_REACH = 0.55, 5.0
+# The settings below were chosen on splits of the IMM and London sets.
+_FIRST_BLUR, _NEXT_BLUR = 1.8, 1.56  # Before each halving of the pyramid, in its pixels.
+_STAGES = ((1, 1.0), (1, 0.55), (0, 0.35))  # Each stage's pyramid level, and the scatter of its samples.
+_STEPS = 3  # Updates in each stage.
+_SAMPLES, _MOST_PAIRS_A_FACE = 384, 24  # For one point's regressor.
+_LEAST_SCATTER, _SCATTER_PER_SPREAD = 0.03, 0.5  # In eye units, and in the point's own spread.
+_RIDGE = 0.5
+_DISTRUST = 10.0  # Training errors are too small, and neighbours err together.
+_FEW_FACES = 4  # With this many, the distrust is doubled.
+_MARGIN = 0.55  # Eye units looked at round the mean shape.
+_MAX_REACH = 5.0  # Eye units. It bounds the memory when a point lies far from the face.
 
 
 @dataclass(frozen=True)
-class _Window:
+class _Region:
     """The part of the eyes' frame that is looked at."""
 
     corner: complex
     shape: tuple[int, int]
 
     @classmethod
-    def round(cls, mean: np.ndarray) -> "_Window":
+    def around(cls, mean: np.ndarray) -> "_Region":
         points = np.clip(as_pairs(mean[~np.isnan(mean)]), -_MAX_REACH, _MAX_REACH)
         low, high = points.min(axis=0) - _MARGIN, points.max(axis=0) + _MARGIN
         width, height = ((high - low) * RESOLUTION).astype(int)
         return cls(complex(*low), (int(height), int(width)))
 
-    def pyramid(self, image: np.ndarray, frame: Frame) -> list[np.ndarray]:
+    def pyramid(self, image: np.ndarray, frame: EyeFrame) -> list[np.ndarray]:
         half = complex(*self.shape[::-1]) / RESOLUTION / 2
         diagonals = np.array([half, half.conjugate()]) * frame.span
         reach = np.abs(as_pairs(diagonals)).max() + 2
         patch = Patch.of(
             image, abs(frame.span) / RESOLUTION, frame.moved(self.corner + half, 1).centre, reach
         )
-        channels = features.orientations(patch.view(frame, self.corner, RESOLUTION, self.shape))
-        levels = [features.pooled(channels, 1.8, 2)]
+        channels = gradients.orientations(patch.view(frame, self.corner, RESOLUTION, self.shape))
+        levels = [gradients.pooled(channels, _FIRST_BLUR, 2)]
         while len(levels) < _LEVELS:
-            levels.append(features.pooled(levels[-1], 1.56, 2))
+            levels.append(gradients.pooled(levels[-1], _NEXT_BLUR, 2))
         return levels
 
     def describe(
@@ -70,8 +79,8 @@ class _Window:
         """A close and a wide look at each position, in the face that `owners` names."""
         rows = np.empty((len(at), len(_MIRRORED)), np.float32)
         on_map = (at - self.corner) * (RESOLUTION / 2 ** (level + 1))
-        features.describe(maps[level], owners, on_map, _NEAR_CELLS, rows[:, :_NEAR_SIZE])
-        features.describe(maps[level + 1], owners, on_map / 2, _WIDE_CELLS, rows[:, _NEAR_SIZE:])
+        gradients.describe(maps[level], owners, on_map, _NEAR_CELLS, rows[:, :_NEAR_SIZE])
+        gradients.describe(maps[level + 1], owners, on_map / 2, _WIDE_CELLS, rows[:, _NEAR_SIZE:])
         return rows
 
 
@@ -90,20 +99,20 @@ class Suggester:
     shape: ShapeModel
     eyes: Sequence[Sequence[int]]
     _anchors: np.ndarray
-    _window: _Window
+    _region: _Region
     _stages: tuple[_Stage, ...] = ()
 
     def suggest(self, image: ArrayLike, eye_centres: ArrayLike) -> np.ndarray:
         """K×2 points for the face with these eye centres (2×2, image-left first)."""
-        frame, pixels = Frame.of(eye_centres), check_image(image)
+        frame, pixels = EyeFrame.of(eye_centres), check_image(image)
         mean = self.shape.mean
         estimate = mean.copy()
-        maps = [level[None] for level in self._window.pyramid(pixels, frame)] if self._stages else []
+        maps = [level[None] for level in self._region.pyramid(pixels, frame)] if self._stages else []
         owners = np.zeros(len(self._anchors), np.intp)
         for step in self._stages:
             for _ in range(_STEPS):
                 at = estimate[self._anchors]
-                rows = self._window.describe(maps, step.level, owners, at)
+                rows = self._region.describe(maps, step.level, owners, at)
                 answers = (rows[:, None] @ step.weights[:, :-1])[:, 0] + step.weights[:, -1]
                 answers = answers + (step.response @ as_pairs(at - mean[self._anchors])[..., None])[..., 0]
                 estimate = mean + unstacked(step.gain @ answers.T.ravel())
@@ -117,8 +126,8 @@ def template_suggester(scheme: Scheme) -> Suggester | None:
     template = np.array(scheme.template)
     if not scheme.template or not scheme.eyes or not usable_eyes(1e3 * scheme.eye_centres(template)):
         return None
-    shape = ShapeModel.fit(Frame.of(1e3 * scheme.eye_centres(template)).to_units(1e3 * template)[None])
-    return Suggester(shape, scheme.eyes, shape.anchors(), _Window.round(shape.mean))
+    shape = ShapeModel.fit(EyeFrame.of(1e3 * scheme.eye_centres(template)).to_units(1e3 * template)[None])
+    return Suggester(shape, scheme.eyes, shape.anchors(), _Region.around(shape.mean))
 
 
 def fit_suggester(
@@ -133,20 +142,20 @@ def fit_suggester(
     usable = np.flatnonzero(usable_eyes(centres))
     if not len(usable):
         raise BayesLensError("No face has both eyes marked and apart, so there is nothing to learn from.")
-    frames = {at: Frame.of(centres[at]) for at in usable}
+    frames = {at: EyeFrame.of(centres[at]) for at in usable}
     with single_blas_thread():
         shape = ShapeModel.fit(np.array([frames[at].to_units(faces[at]) for at in usable]))
-        window, anchors = _Window.round(shape.mean), shape.anchors()
+        region, anchors = _Region.around(shape.mean), shape.anchors()
         chosen = usable[np.linspace(0, len(usable) - 1, min(len(usable), MAX_FACES)).astype(int)]
         shapes = np.array([frames[at].to_units(faces[at]) for at in chosen])
         with stage(0, 0.3, "Learning from the finished faces"):
-            pyramids = parallel_map(lambda at: window.pyramid(check_image(images[at]), frames[at]), chosen)
-        trainer = _Trainer(
-            shape, shapes, anchors, window, [np.stack(level) for level in zip(*pyramids, strict=True)]
+            pyramids = parallel_map(lambda at: region.pyramid(check_image(images[at]), frames[at]), chosen)
+        fitter = _StageFitter(
+            shape, shapes, anchors, region, [np.stack(level) for level in zip(*pyramids, strict=True)]
         )
         with stage(0.3, 1, "Learning from the finished faces"):
-            stages = trainer.stages(seed)
-    return Suggester(shape, eyes, anchors, window, stages)
+            stages = fitter.stages(seed)
+    return Suggester(shape, eyes, anchors, region, stages)
 
 
 def _checked(
@@ -171,11 +180,11 @@ def _checked(
 
 
 @dataclass(frozen=True)
-class _Trainer:
+class _StageFitter:
     shape: ShapeModel
     shapes: np.ndarray
     anchors: np.ndarray
-    window: _Window
+    region: _Region
     maps: list[np.ndarray]
 
     def stages(self, seed: int) -> tuple[_Stage, ...]:
@@ -211,17 +220,17 @@ class _Trainer:
         own: list[tuple[np.ndarray, ...]] = []
         other: list[tuple[np.ndarray, ...]] = []
         flip = np.array([-1, 1], np.float32)
-        for level, stray in _STAGES:
-            rows, offsets = self._samples(point, level, stray, random)
+        for level, scatter in _STAGES:
+            rows, offsets = self._samples(point, level, scatter, random)
             if twin >= 0:
-                twin_rows, twin_offsets = self._samples(twin, level, stray, random)
+                twin_rows, twin_offsets = self._samples(twin, level, scatter, random)
                 rows, offsets = (
                     np.vstack([rows, twin_rows[:, _MIRRORED]]),
                     np.vstack([offsets, twin_offsets * flip]),
                 )
             if len(rows):
-                weights = features.fit_ridge(rows, offsets, _RIDGE)
-                answers = features.apply_ridge(weights, rows)
+                weights = fit_linear(rows, offsets, _RIDGE)
+                answers = apply_linear(weights, rows)
                 response = np.linalg.solve(offsets.T @ offsets, offsets.T @ answers).T
                 errors = answers - offsets @ response.T
                 noise = errors.T @ errors / len(errors)
@@ -237,13 +246,15 @@ class _Trainer:
         return {twin: other, point: own}
 
     def _samples(
-        self, point: int, level: int, stray: float, random: np.random.Generator
+        self, point: int, level: int, scatter: float, random: np.random.Generator
     ) -> tuple[np.ndarray, ...]:
         """Descriptions of places near the point in each face, and the offsets from there to the point."""
         faces = np.flatnonzero(~np.isnan(self.shapes[:, point]))
-        owners = np.repeat(faces, np.clip(_SAMPLES // 2 // max(len(faces), 1), 1, 24))
-        spread = stray * (0.03 + 0.5 * np.sqrt((self.shape.spread[:, point] ** 2).mean()))
+        owners = np.repeat(faces, np.clip(_SAMPLES // 2 // max(len(faces), 1), 1, _MOST_PAIRS_A_FACE))
+        spread = scatter * (
+            _LEAST_SCATTER + _SCATTER_PER_SPREAD * np.sqrt((self.shape.spread[:, point] ** 2).mean())
+        )
         offsets = random.normal(0, spread, (len(owners), 2))
         owners, offsets = np.tile(owners, 2), np.vstack([offsets, -offsets])
-        places = self.shapes[owners, point] - features.as_complex(offsets)
-        return self.window.describe(self.maps, level, owners, places), offsets
+        places = self.shapes[owners, point] - as_complex(offsets)
+        return self.region.describe(self.maps, level, owners, places), offsets

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QGraphicsView
 
 from bayeslens.engine.images import white_level
 from bayeslens.engine.landmarks.annotation import PointState
-from bayeslens.engine.landmarks.learning.features import as_complex, as_pairs
+from bayeslens.engine.landmarks.geometry import as_complex, as_pairs
 from bayeslens.gui.landmarks.canvas import drawing, overlay
 from bayeslens.gui.landmarks.canvas.overlay import Projection
 from bayeslens.gui.landmarks.state.editor import Editor

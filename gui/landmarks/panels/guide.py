@@ -7,7 +7,7 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelInde
 from PySide6.QtWidgets import QListView, QVBoxLayout, QWidget
 
 from bayeslens.engine.landmarks.annotation import PointState
-from bayeslens.engine.landmarks.learning.features import as_pairs
+from bayeslens.engine.landmarks.geometry import as_pairs
 from bayeslens.gui.landmarks.canvas.drawing import marker
 from bayeslens.gui.landmarks.panels.controls import unfocused
 from bayeslens.gui.landmarks.panels.diagram import Diagram

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from bayeslens.engine.landmarks.learning.features import Frame, as_complex, as_pairs, usable_eyes
+from bayeslens.engine.landmarks.geometry import EyeFrame, as_complex, as_pairs, usable_eyes
 from bayeslens.engine.landmarks.scheme import Scheme, distinct
 
 
@@ -121,7 +121,7 @@ def _spare_place(index: int) -> tuple[float, float]:
 
 def _in_eye_units(points: np.ndarray, scheme: Scheme) -> np.ndarray:
     if scheme.eyes and usable_eyes(eyes := scheme.eye_centres(points)):
-        return as_pairs(Frame.of(eyes).to_units(points))
+        return as_pairs(EyeFrame.of(eyes).to_units(points))
     positions = as_complex(points)
     if np.isnan(positions).all():
         return points

@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from bayeslens.engine.landmarks.annotation import Annotation, PointState
+from bayeslens.engine.landmarks.geometry import as_complex, as_pairs, usable_eyes
 from bayeslens.engine.landmarks.learning import assist
 from bayeslens.engine.landmarks.learning.eyes import DOUBTFUL
-from bayeslens.engine.landmarks.learning.features import as_complex, as_pairs, usable_eyes
 from bayeslens.engine.landmarks.learning.suggester import Suggester
 from bayeslens.engine.landmarks.scheme import Scheme, built_in_scheme
 from bayeslens.engine.landmarks.store.folder import Faces

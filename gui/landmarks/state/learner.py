@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from bayeslens.engine.landmarks.learning.assist import RECENT_FACES, Learned, Trainer
+from bayeslens.engine.landmarks.learning.assist import RECENT_FACES, FolderTrainer, LearnedModels
 from bayeslens.engine.landmarks.learning.eyes import EyeFinder
 from bayeslens.engine.landmarks.learning.suggester import Suggester, template_suggester
 from bayeslens.engine.landmarks.scheme import Scheme
@@ -20,9 +20,9 @@ class Learner(QObject):
         super().__init__(session)
         self._session, self._runner = session, runner
         self._scheme: Scheme | None = None
-        self._trainer: Trainer | None = None
+        self._trainer: FolderTrainer | None = None
         self._template: Suggester | None = None
-        self._learned: Learned | None = None
+        self._learned: LearnedModels | None = None
         self._quiet = QTimer(self, singleShot=True, interval=_QUIET_MS)
         self._quiet.timeout.connect(self.train)
         session.lessons_changed.connect(self._quiet.start)
@@ -45,7 +45,7 @@ class Learner(QObject):
 
     def describe(self) -> str:
         if self._learned:
-            return f"Learned from {self.face_count} face{'s' * (self.face_count > 1)}"
+            return f"LearnedModels from {self.face_count} face{'s' * (self.face_count > 1)}"
         if self._scheme and self._scheme.eyes is None:
             return "For suggestions, name the eyes: Edit ▸ Edit the scheme"
         return (
@@ -61,7 +61,7 @@ class Learner(QObject):
         self._runner.cancel()
         self._quiet.stop()
         self._scheme, self._learned = scheme, None
-        self._trainer = Trainer(scheme) if scheme else None
+        self._trainer = FolderTrainer(scheme) if scheme else None
         self._template = template_suggester(scheme) if scheme else None
 
     def train(self) -> None:
@@ -70,6 +70,6 @@ class Learner(QObject):
         if trainer and (faces or self._learned):
             self._runner.submit(lambda: trainer.learn(faces), self._keep, interrupt=False)
 
-    def _keep(self, learned: Learned | None) -> None:
+    def _keep(self, learned: LearnedModels | None) -> None:
         self._learned = learned
         self.changed.emit()

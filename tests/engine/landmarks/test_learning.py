@@ -17,9 +17,9 @@ from bayeslens.engine.images import write_image
 from bayeslens.engine.jobs import use_threads
 from bayeslens.engine.landmarks.analysis.review import ODD, check_against_images, review_faces
 from bayeslens.engine.landmarks.annotation import PointState
-from bayeslens.engine.landmarks.learning import assist, features
+from bayeslens.engine.landmarks.geometry import EyeFrame, as_complex, as_pairs
+from bayeslens.engine.landmarks.learning import assist, gradients
 from bayeslens.engine.landmarks.learning.eyes import DOUBTFUL, EyeFinder
-from bayeslens.engine.landmarks.learning.features import Frame
 from bayeslens.engine.landmarks.learning.suggester import template_suggester
 
 EYES = ([0], [1])
@@ -33,9 +33,7 @@ def in_scene(image, points, random):
     source = (x + 1j * y - shift) / factor
     scene = ndimage.map_coordinates(image, [source.imag, source.real], order=1, cval=np.nan)
     clutter = ndimage.zoom(random.uniform(0, 255, (21, 20)), 20, order=1)
-    return np.where(np.isnan(scene), clutter, scene), features.as_pairs(
-        features.as_complex(points) * factor + shift
-    )
+    return np.where(np.isnan(scene), clutter, scene), as_pairs(as_complex(points) * factor + shift)
 
 
 def error(suggester, images, points, eyes=EYES):
@@ -58,16 +56,16 @@ def test_features_of_a_mirrored_image_are_a_reordering(rng):
     image = rng.random((41, 41), np.float32)
     rows = np.empty((2, 9 * 8), np.float32)
     maps = np.stack(
-        [features.pooled(features.orientations(view.copy()), 1.8, 2) for view in (image, image[:, ::-1])]
+        [gradients.pooled(gradients.orientations(view.copy()), 1.8, 2) for view in (image, image[:, ::-1])]
     )
-    features.describe(maps, np.arange(2), np.array([8.3 + 9.6j, 11.7 + 9.6j]), 3, rows)
-    assert_allclose(rows[0, features.mirrored_order(3, 3)], rows[1], atol=1e-5)
+    gradients.describe(maps, np.arange(2), np.array([8.3 + 9.6j, 11.7 + 9.6j]), 3, rows)
+    assert_allclose(rows[0, gradients.mirrored_order(3, 3)], rows[1], atol=1e-5)
 
 
 def test_pooling_is_a_gaussian_blur(rng):
     channels = rng.random((19, 23, 8), np.float32)
     expected = ndimage.gaussian_filter(channels, (1.8, 1.8, 0), mode="constant", radius=(4, 4, 0))
-    assert_allclose(features.pooled(channels, 1.8, 2), expected[::2, ::2], atol=1e-5)
+    assert_allclose(gradients.pooled(channels, 1.8, 2), expected[::2, ::2], atol=1e-5)
 
 
 @pytest.mark.parametrize("degrade", [lambda images: images, lambda images: images > 128])
@@ -81,9 +79,10 @@ def test_suggestions_hold_at_any_place_size_tilt_and_depth(drawn, suggester, rng
     for image, points in zip(drawn.images[40:44], drawn.points[40:44], strict=True):
         scene, moved = in_scene(image, points, rng)
         deep = np.dstack([scene * 257] * 4).astype(np.uint16)
-        found = Frame.of(moved[:2]).to_units(suggester.suggest(deep, moved[:2]))
+        found = EyeFrame.of(moved[:2]).to_units(suggester.suggest(deep, moved[:2]))
         assert (
-            np.abs(found - Frame.of(points[:2]).to_units(suggester.suggest(image, points[:2]))).mean() < 0.02
+            np.abs(found - EyeFrame.of(points[:2]).to_units(suggester.suggest(image, points[:2]))).mean()
+            < 0.02
         )
 
 
@@ -158,7 +157,7 @@ def test_only_finished_faces_are_learned_from(scheme, drawn, tmp_path):
         faces.append(Annotation(drawn.points[at], path=tmp_path / f"{at}.png"))
     faces[0] = faces[0].with_points(5, state=PointState.SUGGESTED)
     (tmp_path / "1.png").unlink()
-    assert assist.Trainer(scheme).learn(faces).face_count == 3
+    assert assist.FolderTrainer(scheme).learn(faces).face_count == 3
 
 
 def test_eyes_are_found_in_thresholded_scenes_after_training_on_crops(drawn, finder, rng, tmp_path):
@@ -168,7 +167,7 @@ def test_eyes_are_found_in_thresholded_scenes_after_training_on_crops(drawn, fin
     for image, points in zip(drawn.images[32::5], drawn.points[32::5], strict=True):
         scene, moved = in_scene(image, points, rng)
         eyes, score = loaded.search(scene > np.median(image))
-        assert np.abs(Frame.of(moved[:2]).to_units(eyes) - (-0.5, 0.5)).max() < 0.1
+        assert np.abs(EyeFrame.of(moved[:2]).to_units(eyes) - (-0.5, 0.5)).max() < 0.1
         assert score > DOUBTFUL > loaded.search(scene > np.median(image), avoid=[eyes])[1]
 
 
@@ -215,7 +214,7 @@ def test_suggestions_beat_the_mean_shape_on_real_faces(data_folder):
     folder = read_folder(data_folder / "imm")
     faces = folder.annotations[:80:2][:32] + folder.annotations[81::3]
     images, points = [read_image(face.path) for face in faces], np.array([face.points for face in faces])
-    frames = [Frame.of(eyes) for eyes in folder.scheme.eye_centres(points)]
+    frames = [EyeFrame.of(eyes) for eyes in folder.scheme.eye_centres(points)]
     mean = np.mean([frame.to_units(face) for frame, face in zip(frames[:32], points, strict=False)], axis=0)
     mean_error = np.linalg.norm([frame.to_pixels(mean) for frame in frames[32:]] - points[32:], axis=2).mean()
     fitted = fit_suggester(images[:32], points[:32], folder.scheme.eyes)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from bayeslens.engine import Annotation, read_folder
 from bayeslens.engine.landmarks.annotation import PointState, Status
-from bayeslens.engine.landmarks.learning.features import as_complex
+from bayeslens.engine.landmarks.geometry import as_complex
 from bayeslens.engine.landmarks.scheme import built_in_scheme
 from bayeslens.engine.landmarks.store.folder import write_annotations
 from bayeslens.gui.landmarks.canvas.overlay import handles
