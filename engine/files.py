@@ -9,14 +9,16 @@ import shutil
 import sys
 import time
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
+from typing import BinaryIO
 
 from bayeslens.engine.errors import BayesLensError
 
 PathLike = str | os.PathLike[str]
+Writer = Callable[[BinaryIO], object]
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _LEFT_ALONE = " and was left alone"
@@ -97,23 +99,25 @@ def refuse_existing(path: Path, advice: str = _LEFT_ALONE) -> None:
             guarded[os.path.realpath(path)] = advice
 
 
-def write_atomically(path: PathLike, content: bytes | str, *, overwrite: bool = True) -> None:
+def write_atomically(path: PathLike, content: bytes | str | Writer, *, overwrite: bool = True) -> None:
     """Write the file in one step: after a crash or a full disk it holds the old content or the new.
 
     Without `overwrite` it must not exist, and of several programs that write it at once exactly one succeeds.
-    Text is written as UTF-8.
+    Text is written as UTF-8. Content too large to hold twice is a function, which fills a seekable stream.
     """
     data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
+    write = data if callable(data) else lambda stream: stream.write(data)
     guarded = _must_be_new.get() or {}
     with explaining_os_errors("write", path):
         target = Path(os.path.realpath(path))
         overwrite = overwrite and str(target) not in guarded
         if overwrite and Path(path).exists() and not Path(path).is_file():
-            Path(path).write_bytes(data)  # A device or a pipe, such as /dev/stdout, must stay what it is.
+            write(buffer := io.BytesIO())  # A device or a pipe, such as /dev/stdout, must stay what it is.
+            Path(path).write_bytes(buffer.getbuffer())
             return
         draft = target.with_name(f".{secrets.token_hex(8)}.part")
         try:
-            _write_draft(draft, data, like=target)
+            _write_draft(draft, write, like=target)
             (_replace if overwrite else _create)(draft, target)
         except FileExistsError:
             raise BayesLensError(f"{path} exists{guarded.get(str(target), _LEFT_ALONE)}.") from None
@@ -123,11 +127,11 @@ def write_atomically(path: PathLike, content: bytes | str, *, overwrite: bool = 
     guarded.pop(str(target), None)
 
 
-def _write_draft(draft: Path, data: bytes, like: Path) -> None:
-    with draft.open("xb") as stream:
+def _write_draft(draft: Path, write: Writer, like: Path) -> None:
+    with draft.open("x+b") as stream:
         with suppress(OSError):  # There is no old file, or the disk has no modes to set (CIFS, vfat).
             shutil.copymode(like, draft)
-        stream.write(data)
+        write(stream)
         stream.flush()
         try:
             os.fsync(stream.fileno())

@@ -22,12 +22,24 @@ from numpy.typing import DTypeLike
 
 from bayeslens.engine.kernels import kernel
 
+#: The elements in a row, of 32 and of 64 bits. Each place in a row is called a lane.
 LANES = 8
 DOUBLE_LANES = 4
 Pointer = Any
 Row = Any
 
-_POINTER = types.CPointer(types.float32)
+_CACHE_LINE_BYTES = 64
+
+
+class _Pointer(types.CPointer):
+    """A type of our own, so that other programs' pointers do not gain its arithmetic."""
+
+    def __init__(self, element: Any) -> None:
+        super().__init__(element)
+        self.name = f"PointerTo{element}"
+
+
+register_model(_Pointer)(models.PointerModel)
 
 
 class _Rows(types.Type):
@@ -43,13 +55,13 @@ class _RowsModel(models.PrimitiveModel):
         super().__init__(manager, rows, ir.ArrayType(vector, rows.count))
 
 
-_ROW, _BLOCK = _Rows(1), _Rows(LANES)
+_ROW, _BLOCK, _POINTER = _Rows(1), _Rows(LANES), _Pointer(types.float32)
 
 
 def aligned_zeros(count: int, dtype: DTypeLike) -> np.ndarray:
     """Scratch memory in which no row straddles two cache lines."""
-    spare = np.zeros(count + 16, dtype)
-    return spare[-spare.ctypes.data % 64 // spare.itemsize :][:count]
+    spare = np.zeros(count + _CACHE_LINE_BYTES // np.dtype(dtype).itemsize, dtype)
+    return spare[-spare.ctypes.data % _CACHE_LINE_BYTES // spare.itemsize :][:count]
 
 
 def _vector_of(element: Any) -> Any:
@@ -101,18 +113,22 @@ def _store(builder: Any, rows: list[Any], *where: Any) -> None:
 @intrinsic
 def address(typing: Any, array: Any) -> Any:
     """The pointer to the first element of an array."""
-    return types.CPointer(array.dtype)(
-        array
-    ), lambda context, builder, _, values: context.make_array(array)(context, builder, values[0]).data
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return context.make_array(array)(context, builder, values[0]).data
+
+    return _Pointer(array.dtype)(array), generate
 
 
 @intrinsic
 def load(typing: Any, pointer: Any) -> Any:
+    """The row that starts at `pointer`, which need not be aligned."""
     return _emits(_Rows(1, pointer.dtype)(pointer), _load)
 
 
 @intrinsic
 def load_block(typing: Any, pointer: Any, stride: Any) -> Any:
+    """The block whose rows start `stride` elements apart."""
     return _emits(_BLOCK(_POINTER, types.intp), _load)
 
 
@@ -128,11 +144,13 @@ def load_column(typing: Any, pointer: Any) -> Any:
 
 @intrinsic
 def store(typing: Any, row: Any, pointer: Any) -> Any:
+    """The reverse of `load`."""
     return _emits(types.none(_Rows(1, pointer.dtype), pointer), _store)
 
 
 @intrinsic
 def store_block(typing: Any, block: Any, pointer: Any, stride: Any) -> Any:
+    """The reverse of `load_block`."""
     return _emits(types.none(_BLOCK, _POINTER, types.intp), _store)
 
 
@@ -144,11 +162,14 @@ def repeat(typing: Any, scalar: Any) -> Any:
 
 @intrinsic
 def repeat_double(typing: Any, scalar: Any) -> Any:
+    """The float64 row that holds `scalar` in every lane."""
     return _emits(_Rows(1, types.float64)(types.float64), lambda builder, scalar: [_splat(builder, scalar)])
 
 
 @intrinsic
 def transposed(typing: Any, block: Any) -> Any:
+    """The block with its rows and lanes exchanged."""
+
     def emit(builder: Any, rows: list[Any]) -> list[Any]:
         # Three rounds of shuffles, each of which is one instruction on x86.
         for distance, low, high in (
@@ -209,6 +230,8 @@ def _lanewise(operands: tuple[Any, ...], emit: Callable[..., Any]) -> tuple[Any,
 
 @intrinsic
 def where_less(typing: Any, left: Any, right: Any, if_less: Any, otherwise: Any) -> Any:
+    """np.where(left < right, if_less, otherwise), of rows, blocks and scalars."""
+
     def emit(builder: Any, _: Any, left: Any, right: Any, if_less: Any, otherwise: Any) -> Any:
         # A flag of our own keeps numba from adding "reassoc" and the rest.
         return builder.select(builder.fcmp_ordered("<", left, right, flags=["contract"]), if_less, otherwise)
@@ -229,11 +252,13 @@ def reinterpreted(typing: Any, row: Any) -> Any:
 
 @kernel
 def minimum(left: Row, right: Row) -> Row:
+    """Lane by lane; `right` where either is NaN."""
     return where_less(left, right, left, right)
 
 
 @kernel
 def maximum(left: Row, right: Row) -> Row:
+    """Lane by lane; `right` where either is NaN."""
     return where_less(right, left, left, right)
 
 
@@ -292,10 +317,10 @@ _define_operator((operator.rshift, operator.irshift), None, "lshr")
 @type_callable(operator.add)
 def _type_of_offset_pointer(context: Any) -> Any:
     return lambda left, right: (
-        left if isinstance(left, types.CPointer) and isinstance(right, types.Integer) else None
+        left if isinstance(left, _Pointer) and isinstance(right, types.Integer) else None
     )
 
 
-@lower_builtin(operator.add, types.CPointer, types.Integer)
+@lower_builtin(operator.add, _Pointer, types.Integer)
 def _offset_pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.gep(values[0], [context.cast(builder, values[1], signature.args[1], types.intp)])

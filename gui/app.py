@@ -1,14 +1,13 @@
 """The entry point of the bayeslens command."""
 
 import argparse
-import builtins
 import signal
 import sys
 from collections.abc import Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bayeslens.engine.runtime import exit_on_interrupt, keeping_plain_import
 from bayeslens.gui.platform_check import explain_missing_library, explain_platform_failure
 
 if TYPE_CHECKING:
@@ -16,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    exit_on_interrupt()
     parser = argparse.ArgumentParser(prog="bayeslens", description="Open the BayesLens window.")
     parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="images or folders to open")
     parser.add_argument(
@@ -25,12 +25,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         help="the tab to start in",
     )
     arguments = parser.parse_args(argv)
-    plain_import = builtins.__import__
     try:
-        from PySide6.QtWidgets import QApplication
-
-        # PySide's hook reads the source of every module imported after it, to find a feature that we do not use.
-        builtins.__import__ = plain_import
+        with keeping_plain_import():
+            from PySide6.QtWidgets import QApplication
     except ImportError as error:
         print(f"bayeslens: {explain_missing_library(error)}", file=sys.stderr)
         return 1
@@ -45,7 +42,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def open_window(paths: Sequence[Path], title: str) -> "MainWindow":
-    from PySide6.QtCore import QSettings
+    from importlib.resources import files
+
+    from PySide6.QtCore import QSettings, QTimer
     from PySide6.QtGui import QIcon
 
     from bayeslens.gui.faults import report_faults
@@ -57,6 +56,6 @@ def open_window(paths: Sequence[Path], title: str) -> "MainWindow":
     window.setWindowIcon(QIcon(str(files("bayeslens.resources") / "icon.svg")))
     report_faults(lambda message: window.current_tab.complain(message), window)
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: window.close())
+        signal.signal(number, lambda *_: QTimer.singleShot(0, window, window.close))
     window.show()
     return window

@@ -10,6 +10,8 @@ from types import TracebackType
 from platformdirs import user_log_path
 from PySide6.QtCore import QObject, QTimer
 
+from bayeslens.engine.runtime import send_logs_to
+
 
 def report_faults(show: Callable[[str], None], context: QObject) -> None:
     """Send uncaught exceptions of every thread to the log, and to `show` on the thread of `context`."""
@@ -21,8 +23,7 @@ def report_faults(show: Callable[[str], None], context: QObject) -> None:
     except OSError:
         handler, place = logging.StreamHandler(), "the terminal"
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
-    logging.getLogger().addHandler(handler)
-    logging.captureWarnings(True)
+    send_logs_to(handler)
 
     def report(
         kind: type[BaseException], error: BaseException | None, traceback: TracebackType | None

@@ -9,15 +9,19 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.files import guarding_new_files
-from bayeslens.engine.jobs import Cancelled, Job, Lane
+from bayeslens.engine.jobs import Cancelled, Job, LatestOnlyExecutor
 
 R = TypeVar("R")
 
-_PROGRESS_INTERVAL = 0.05
+# Progress with an unchanged text is passed on no more often than this.
+_PROGRESS_SECONDS = 0.05
 
 
 class JobRunner(QObject):
-    """Runs work on one background thread and calls back on the GUI thread. The newest request wins."""
+    """Runs work on one background thread and calls back on the GUI thread. The newest request wins.
+
+    Only the GUI thread may call its methods, and its signals are emitted there.
+    """
 
     progressed = Signal(float, str)
     busy_changed = Signal(bool)
@@ -27,7 +31,7 @@ class JobRunner(QObject):
     def __init__(self, name: str, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.busy = False
-        self._lane = Lane(name)
+        self._executor = LatestOnlyExecutor(name)
         self._newest = 0
         self._oldest_wanted = 0
         self._closed = False
@@ -63,7 +67,7 @@ class JobRunner(QObject):
 
         def show_progress(fraction: float, label: str) -> None:
             now, (last_time, last_label) = time.monotonic(), self._last_progress
-            if now - last_time > _PROGRESS_INTERVAL or label != last_label:
+            if now - last_time > _PROGRESS_SECONDS or label != last_label:
                 self._last_progress = now, label
                 post(self.progressed.emit, fraction, label or text)
 
@@ -83,21 +87,22 @@ class JobRunner(QObject):
                 post(_raise, error)
             post(self._finish, number)
 
-        self._lane.submit(job, task, interrupt=interrupt)
+        self._executor.submit(job, task, interrupt=interrupt)
         if not self.busy:
             self._set_busy(True)
             self.progressed.emit(0.0, text)
 
     def cancel(self) -> None:
+        """Nothing more is heard of any request so far."""
         self._oldest_wanted = self._newest + 1
-        self._lane.cancel()
+        self._executor.cancel()
         self._set_busy(False)
 
     def close(self) -> None:
         """Cancel, and wait for the thread to end."""
         self._closed = True
         self.cancel()
-        self._lane.close()
+        self._executor.close()
 
     def _deliver(self, number: int, callback: Callable[[], object]) -> None:
         if number >= self._oldest_wanted:

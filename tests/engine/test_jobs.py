@@ -4,7 +4,16 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from threadpoolctl import threadpool_info
 
-from bayeslens.engine.jobs import Cancelled, Job, Lane, checkpoint, parallel_map, report, stage, use_threads
+from bayeslens.engine.jobs import (
+    Cancelled,
+    Job,
+    LatestOnlyExecutor,
+    checkpoint,
+    parallel_map,
+    report,
+    stage,
+    use_threads,
+)
 
 
 def test_nested_maps_keep_their_order_and_do_not_deadlock():
@@ -41,8 +50,8 @@ def test_stages_scale_the_progress_inside_them():
     assert seen[-1] == (0.625, "outer")
 
 
-def test_on_a_lane_the_newest_request_wins():
-    lane, ran = Lane("test"), []
+def test_on_the_executor_the_newest_request_wins():
+    executor, ran = LatestOnlyExecutor("test"), []
     first, started, release, finished = Job(), threading.Event(), threading.Event(), threading.Event()
 
     def blocked():
@@ -52,13 +61,13 @@ def test_on_a_lane_the_newest_request_wins():
             first.run(checkpoint)
         ran.append("first was cancelled")
 
-    lane.submit(first, blocked)
+    executor.submit(first, blocked)
     started.wait()
-    lane.submit(Job(), lambda: ran.append("second"))
-    lane.submit(Job(), lambda: (ran.append("third"), finished.set()))
+    executor.submit(Job(), lambda: ran.append("second"))
+    executor.submit(Job(), lambda: (ran.append("third"), finished.set()))
     release.set()
     finished.wait(10)
-    lane.close()
+    executor.close()
     assert ran == ["first was cancelled", "third"]
 
 

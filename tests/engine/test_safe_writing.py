@@ -49,6 +49,19 @@ def test_a_full_disk_leaves_the_old_file_and_no_draft(old, monkeypatch):
     assert list(old.parent.iterdir()) == [old]
 
 
+def test_a_writer_may_seek_and_one_that_gives_up_leaves_the_old_file(old):
+    def give_up(stream):
+        stream.write(b"half")
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        write_atomically(old, give_up)
+    assert old.read_text() == "old"
+    assert list(old.parent.iterdir()) == [old]
+    write_atomically(old, lambda stream: (stream.write(b"few"), stream.seek(0), stream.write(b"n")))
+    assert old.read_text() == "new"
+
+
 @pytest.mark.parametrize(
     ("call", "code"), [("chmod", errno.EPERM), ("chmod", errno.ENOTSUP), ("fsync", errno.EINVAL)]
 )

@@ -31,13 +31,59 @@ def run_program(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("tab", ["denoise", "landmarks", "restore", "experiments"])
-def test_closing_in_mid_job_exits_cleanly(run_program, tab):
-    result = run_program(
-        f"{START}QTimer.singleShot(400, lambda: window().close())\nsys.exit(main(['--tab', '{tab}']))"
-    )
-    assert result.returncode == 0
+@pytest.mark.parametrize(
+    ("tab", "close"),
+    [
+        ("denoise", "window().close()"),
+        ("landmarks", "signal.raise_signal(signal.SIGINT)"),
+        ("restore", "window().close()"),
+        ("experiments", "signal.raise_signal(signal.SIGTERM)"),
+    ],
+)
+def test_closing_in_mid_job_cancels_it_saves_the_settings_and_exits_cleanly(
+    run_program, tmp_path, tab, close
+):
+    script = f"""{START}
+import signal, threading, time
+from bayeslens.engine.jobs import Cancelled, checkpoint
+running = threading.Event()
+def endless():
+    running.set()
+    try:
+        for _ in range(20_000):
+            time.sleep(0.01)
+            checkpoint()
+    except Cancelled:
+        print("cancelled")
+def close_in_mid_job():
+    window().current_tab.add_runner("endless", cancellable=False).submit(endless)
+    print("running" if running.wait(60) and window().current_tab.busy else "idle")
+    {close}
+QTimer.singleShot(400, close_in_mid_job)
+status = main(["--tab", "{tab}"])
+print("closed")
+sys.exit(status)"""
+    result = run_program(script)
+    assert (result.returncode, result.stdout.split()) == (0, ["running", "cancelled", "closed"])
     assert "Traceback" not in result.stderr
+    if sys.platform != "win32":
+        assert f"[{tab.capitalize()}]" in next(tmp_path.rglob("BayesLens.ini")).read_text()
+
+
+@pytest.mark.parametrize("module", ["PySide6.QtWidgets", "bayeslens.gui.landmarks.tab"])
+def test_ctrl_c_during_start_up_ends_the_program_in_silence(run_program, module):
+    script = f"""
+import signal, sys
+class Finder:
+    def find_spec(self, name, *_):
+        if name == "{module}":
+            signal.raise_signal(signal.SIGINT)
+sys.meta_path.insert(0, Finder())
+from bayeslens.gui.app import main
+main(["--tab", "landmarks"])"""
+    result = run_program(script)
+    assert result.returncode != 0
+    assert result.stderr == ""
 
 
 def test_an_unexpected_error_is_shown_and_logged_and_the_program_carries_on(run_program, tmp_path):

@@ -1,0 +1,67 @@
+"""The list of subcommands, and running the chosen one."""
+
+import argparse
+import importlib
+import io
+import logging
+import sys
+from typing import Any, NoReturn
+
+from bayeslens.engine.cli.console import PROGRAM, complain, say
+from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.files import guarding_new_files
+from bayeslens.engine.runtime import send_logs_to
+
+# Each is a module here with add_arguments(parser) and run(arguments) -> exit status.
+COMMANDS = {
+    "denoise": "remove noise from images or folders",
+    "convert": "convert landmark files between formats",
+    "restore": "restore faces from a clean and a degraded folder",
+    "experiment": "reproduce a figure of the papers as a table",
+}
+
+
+def run_command(words: list[str]) -> int:
+    """A problem that is not our fault gets one line, and the exit status 1."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every console can show σ.
+    send_logs_to(logging.NullHandler())
+    try:
+        arguments = _parse(words)
+        with guarding_new_files():
+            return arguments.run(arguments)
+    except BayesLensError as error:
+        complain(str(error))
+    except MemoryError:
+        complain("There is not enough memory for this job.")
+    return 1
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    parser = _Parser(prog=PROGRAM, description="BayesLens without a window.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if words[:1] == [name]:  # Only the chosen command pays for its imports.
+            module = importlib.import_module(f"{__package__}.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser.parse_args(words)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        complain(f"{message} (see {self.prog} --help).")
+        sys.exit(2)
+
+    def print_help(self, file: Any = None) -> None:
+        say(self.format_help().rstrip("\n"))
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        say(f"BayesLens {version('bayeslens')}")
+        parser.exit()
