@@ -1,14 +1,15 @@
 """Every private API that BayesLens uses, and every change that it makes to the whole process.
 
 Each says what it gains. Importing this module, or any other of the engine, changes nothing. A program that uses
-the engine meets only `single_blas_thread`, which undoes itself. The last section is for BayesLens's own two
-programs, which own their process.
+the engine meets only `single_blas_thread` and `import_onnxruntime`, which undo their changes. The last section is
+for BayesLens's own two programs, which own their process.
 """
 
 import _thread
 import builtins
 import ctypes
 import gc
+import importlib
 import logging
 import os
 import signal
@@ -73,6 +74,26 @@ def _from_any_thread() -> Iterator[None]:
 
 
 single_blas_thread = _BlasLimit()
+
+
+# onnxruntime
+
+
+def import_onnxruntime() -> Any:
+    """Its official builds send telemetry and store a device id, unless a variable forbids that as they load.
+
+    The variable is set only for the import. One thread at a time may call this.
+    """
+    name = "ORT_DISABLE_TELEMETRY"
+    before = os.environ.get(name)
+    os.environ[name] = "1"
+    try:
+        return importlib.import_module("onnxruntime")
+    finally:
+        if before is None:
+            del os.environ[name]
+        else:
+            os.environ[name] = before
 
 
 # numba

@@ -5,6 +5,10 @@ import os
 import subprocess
 import sys
 
+import pytest
+
+from bayeslens.engine.runtime import import_onnxruntime
+
 SCRIPT = """
 import builtins, gc, importlib, json, locale, logging, os, pkgutil, random, signal, sys, threading, warnings
 import numba, numpy as np, PIL.Image, PIL.ImageFile, scipy.linalg, threadpoolctl
@@ -56,3 +60,19 @@ def test_importing_and_using_the_engine_changes_nothing_in_the_process(tmp_path)
     assert result.returncode == 0, result.stderr
     before, after = json.loads(result.stdout)
     assert after == before
+
+
+@pytest.mark.parametrize("before", [None, "0"])
+def test_onnxruntime_is_imported_with_its_telemetry_off_and_the_environment_is_put_back(
+    tmp_path, monkeypatch, before
+):
+    name = "ORT_DISABLE_TELEMETRY"
+    (tmp_path / "onnxruntime.py").write_text(f"import os\nseen = os.environ.get('{name}')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(
+        sys.modules, "onnxruntime", None
+    )  # So that the real one, or none, is there afterwards.
+    del sys.modules["onnxruntime"]
+    monkeypatch.setenv(name, before) if before else monkeypatch.delenv(name, raising=False)
+    assert import_onnxruntime().seen == "1"
+    assert os.environ.get(name) == before
