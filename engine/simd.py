@@ -5,8 +5,9 @@ recurrence needs to run near the processor's peak. So here are a *row* of 32 byt
 many unsigned integers) and a *block* of 8 float32 rows. They combine with each other and with scalars as numpy
 arrays would, except that a scalar takes the row's type. The code is generic LLVM, so it compiles for any processor.
 
-Memory is reached through bare pointers, counted in elements. Nothing checks bounds, and a pointer does not keep
-its array alive: take the `address` only of a kernel's own arguments.
+Memory is reached through bare pointers, counted in elements, or through a *table* from `rows` or `columns`: table[i]
+reads or writes a row, and table[i:] starts at row i. Nothing checks bounds, and neither keeps its array alive: make
+them only of a kernel's own arguments.
 """
 
 import operator
@@ -20,14 +21,16 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike
 
-from bayeslens.engine.kernels import kernel
+from bayeslens.engine.kernels import inlined, kernel
 
 #: The elements in a row, of 32 and of 64 bits. Each place in a row is called a lane.
 LANES = 8
 DOUBLE_LANES = 4
 Pointer = Any
 Row = Any
+Table = Any
 
+_ROW_BITS = 256
 _CACHE_LINE_BYTES = 64
 
 
@@ -324,3 +327,85 @@ def _type_of_offset_pointer(context: Any) -> Any:
 @lower_builtin(operator.add, _Pointer, types.Integer)
 def _offset_pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.gep(values[0], [context.cast(builder, values[1], signature.args[1], types.intp)])
+
+
+class _Table(types.Type):
+    def __init__(self, element: Any) -> None:
+        self.element = element
+        super().__init__(f"TableOf{element}")
+
+
+@register_model(_Table)
+class _TableModel(models.StructModel):
+    def __init__(self, manager: Any, table: _Table) -> None:
+        super().__init__(manager, table, [("start", _Pointer(table.element)), ("stride", types.intp)])
+
+
+@intrinsic
+def _table(typing: Any, start: Any, stride: Any) -> Any:
+    signature = _Table(start.dtype)(start, types.intp)
+    return _emits(signature, lambda builder, *fields: cgutils.make_anonymous_struct(builder, fields))
+
+
+@intrinsic
+def _lane_count(typing: Any, array: Any) -> Any:
+    return types.intp(array), lambda context, *_: context.get_constant(
+        types.intp, _ROW_BITS // array.dtype.bitwidth
+    )
+
+
+@inlined
+def rows(array: np.ndarray) -> Table:
+    """A flat array, cut into one row after another."""
+    return _table(address(array), _lane_count(array))
+
+
+@inlined
+def columns(array: np.ndarray, first: int) -> Table:
+    """As many columns of a 2-D array in C order as a row has lanes: table[i] is array[i, first : first + lanes]."""
+    return _table(address(array) + first, array.shape[1])
+
+
+def _row_start(context: Any, builder: Any, table: Any, index: Any, kind: Any) -> Any:
+    start, stride = cgutils.unpack_tuple(builder, table)
+    return builder.gep(start, [builder.mul(context.cast(builder, index, kind, types.intp), stride)])
+
+
+@type_callable(operator.getitem)
+def _type_of_table_item(context: Any) -> Any:
+    def result_type(table: Any, index: Any) -> Any:
+        if isinstance(table, _Table) and isinstance(index, types.Integer | types.SliceType):
+            return _Rows(1, table.element) if isinstance(index, types.Integer) else table
+        return None
+
+    return result_type
+
+
+@lower_builtin(operator.getitem, _Table, types.Integer)
+def _get_row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    start = _row_start(context, builder, values[0], values[1], signature.args[1])
+    return cgutils.pack_array(builder, _load(builder, start))
+
+
+@lower_builtin(operator.getitem, _Table, types.SliceType)
+def _skip_rows(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    first = context.make_helper(builder, signature.args[1], values[1]).start
+    return builder.insert_value(values[0], _row_start(context, builder, values[0], first, types.intp), 0)
+
+
+@type_callable(operator.setitem)
+def _type_of_table_assignment(context: Any) -> Any:
+    def result_type(table: Any, index: Any, row: Any) -> Any:
+        fits = (
+            isinstance(table, _Table) and isinstance(index, types.Integer) and row == _Rows(1, table.element)
+        )
+        return types.none if fits else None
+
+    return result_type
+
+
+@lower_builtin(operator.setitem, _Table, types.Integer, _Rows)
+def _set_row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    start = _row_start(context, builder, values[0], values[1], signature.args[1])
+    _store(builder, cgutils.unpack_tuple(builder, values[2]), start)
+    return context.get_dummy_value()

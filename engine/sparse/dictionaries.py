@@ -12,14 +12,19 @@ from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.jobs import parallel_map, report, silent
 
 _LEARNING_ROUNDS = 20
+# In units of σ: noise alone passes it three times in a thousand.
 _LEARNING_THRESHOLD = 3.0
+# Patches in one piece of work. It is fixed, so that the sum does not depend on the number of threads.
 _LEARNING_CHUNK = 2048
+# Loose enough for a dictionary that was stored as float32.
+_UNITARY_TOLERANCE = 1e-4
 
 
 @cache
 def dct_dictionary(size: int) -> np.ndarray:
+    """The two-dimensional DCT-II for patches of size×size pixels, read-only."""
     atoms = np.cos(np.pi * np.outer(np.arange(size) + 0.5, np.arange(size)) / size)
-    return _squared(atoms)
+    return _separable(atoms)
 
 
 @cache
@@ -32,11 +37,11 @@ def wavelet_dictionary(size: int) -> np.ndarray:
             atom[start:middle], atom[middle:stop] = stop - middle, start - middle
             atoms.append(atom)
             spans += [(start, middle), (middle, stop)]
-    return _squared(np.transpose(atoms))
+    return _separable(np.transpose(atoms))
 
 
 def learn_dictionary(patches: np.ndarray, sigma: float) -> np.ndarray:
-    """Turn the DCT until it describes noisy `patches` (N×n) most sparsely.
+    """Turn the DCT until it describes noisy `patches` (N×n) most sparsely. `sigma` is in the patches' units.
 
     Each round keeps the coefficients that stand out of the noise, then finds the unitary matrix that best maps
     them back to the patches (orthogonal Procrustes). The flat atom stays.
@@ -61,22 +66,25 @@ def learn_dictionary(patches: np.ndarray, sigma: float) -> np.ndarray:
 
 
 def random_dictionary(atoms: int, rng: np.random.Generator) -> np.ndarray:
+    """A random unitary matrix, atoms×atoms."""
     return np.linalg.qr(rng.standard_normal((atoms, atoms)))[0]
 
 
 def check_dictionary(dictionary: ArrayLike, atoms: int | None = None) -> np.ndarray:
+    """The dictionary as float64, if it is square and unitary."""
     matrix = np.asarray(dictionary)
     atoms = atoms or (len(matrix) if matrix.ndim else 1)
     if matrix.dtype.kind not in "uif" or matrix.shape != (atoms, atoms):
         raise BayesLensError(
             f"The dictionary must be {atoms}×{atoms} real numbers, not of shape {matrix.shape}."
         )
-    if not np.abs(matrix.T @ matrix - np.eye(atoms)).max() < 1e-4:
+    if not np.abs(matrix.T @ matrix - np.eye(atoms)).max() < _UNITARY_TOLERANCE:
         raise BayesLensError("The dictionary must be unitary: its columns orthogonal and of length 1.")
     return matrix.astype(np.float64, copy=False)
 
 
-def _squared(atoms: np.ndarray) -> np.ndarray:
+def _separable(atoms: np.ndarray) -> np.ndarray:
+    """The dictionary for patches that uses the columns of `atoms` both down and across."""
     unit = atoms / np.linalg.norm(atoms, axis=0)
     dictionary = np.kron(unit, unit)
     dictionary.flags.writeable = False

@@ -18,36 +18,41 @@ from bayeslens.engine.sparse.model import (
 from bayeslens.engine.sparse.prior import SparsePrior
 
 MAX_RUNS = 1_000_000
+#: Signals in one piece of work. It is fixed, so that results do not depend on the number of threads.
 BATCH_SIZE = 1024
 
 
 @dataclass(frozen=True)
 class Posterior:
+    """What N noisy signals say about their n true coefficients."""
+
     #: P(i ∈ S | y), N×n.
     inclusion: np.ndarray
     #: E[α | y], which is the MMSE estimate, N×n.
     mean: np.ndarray
     #: P(k | y), N×(n + 1).
     size_probability: np.ndarray
-    #: E[‖α − mean‖² | y], N.
+    #: E[‖α − mean‖² | y], N, in the coefficients' units squared.
     expected_error: np.ndarray
-    #: log p(y), N.
+    #: log p(y), N, in nats.
     log_likelihood: np.ndarray
 
 
 def posterior(coefficients: ArrayLike, prior: SparsePrior, sigma: ArrayLike) -> Posterior:
-    """The exact posterior of N×n noisy coefficients. `sigma` is one value, or one for each atom."""
+    """The exact posterior of N×n noisy coefficients.
+
+    `sigma` is the noise's standard deviation in the coefficients' units: one value, or one for each atom.
+    """
     model, rows = NoisyModel(prior, sigma), check_coefficients(coefficients, len(prior))
     inclusion, sizes = np.empty_like(rows), np.zeros((len(rows), len(prior) + 1))
     error, log_z = np.empty((2, len(rows)))
 
     def keep(part: slice, inference: Inference) -> None:
         count = part.stop - part.start
-        inclusion[part], sizes[part, : len(inference.sizes)] = (
-            inference.inclusion.T[:count],
-            inference.sizes.T[:count],
-        )
-        error[part], log_z[part] = model.expected_error(inference)[:count], inference.log_z[:count]
+        inclusion[part] = inference.inclusion.T[:count]
+        sizes[part, : len(inference.sizes)] = inference.sizes.T[:count]
+        error[part] = model.expected_error(inference)[:count]
+        log_z[part] = inference.log_z[:count]
 
     _for_each_batch(model, rows, keep)
     with np.errstate(over="ignore", invalid="ignore"):
@@ -56,10 +61,18 @@ def posterior(coefficients: ArrayLike, prior: SparsePrior, sigma: ArrayLike) -> 
 
 
 def estimate(
-    coefficients: ArrayLike, prior: SparsePrior, sigma: ArrayLike, method: str = "mmse", *,
-    runs: int = DEFAULT_RUNS, seed: int = 0,
-) -> np.ndarray:  # fmt: skip
-    """α̂ by "map", "mmse", "median", or "random-omp" with its `runs` and `seed`."""
+    coefficients: ArrayLike,
+    prior: SparsePrior,
+    sigma: ArrayLike,
+    method: str = "mmse",
+    *,
+    runs: int = DEFAULT_RUNS,
+    seed: int = 0,
+) -> np.ndarray:
+    """The estimate α̂ (N×n) of N×n noisy coefficients. `sigma` is as for `posterior`.
+
+    `method` is "map", "mmse", "median", or "random-omp", which averages `runs` supports drawn with `seed`.
+    """
     require_choice("The method", method, ESTIMATORS)
     require_integer("The number of runs", runs, 1, MAX_RUNS)
     require_integer("The seed", seed, 0)
@@ -75,7 +88,7 @@ def estimate(
 
 
 def oracle(coefficients: ArrayLike, support: ArrayLike, prior: SparsePrior, sigma: ArrayLike) -> np.ndarray:
-    """α̂ for one who knows the true `support` (N×n, boolean)."""
+    """α̂ (N×n) for one who knows the true `support` (N×n, boolean)."""
     rows = check_coefficients(coefficients, len(prior))
     return np.where(np.asarray(support, bool), NoisyModel(prior, sigma).shrinkage * rows, 0.0)
 
@@ -86,6 +99,7 @@ def log_noise_density(rows: np.ndarray, sigma: np.ndarray) -> np.ndarray:
 
 
 def check_coefficients(coefficients: ArrayLike, atoms: int | None = None) -> np.ndarray:
+    """The coefficients as N×n float64, if they are finite."""
     rows = np.atleast_2d(np.asarray(coefficients))
     if rows.dtype.kind not in "buif" or rows.ndim != 2 or atoms not in (None, rows.shape[1]):
         raise BayesLensError(
@@ -97,6 +111,7 @@ def check_coefficients(coefficients: ArrayLike, atoms: int | None = None) -> np.
 
 
 def batch_slices(count: int) -> list[slice]:
+    """The signals of each batch."""
     return [slice(start, min(start + BATCH_SIZE, count)) for start in range(0, count, BATCH_SIZE)]
 
 

@@ -19,6 +19,15 @@ from bayeslens.engine.sparse.supports import likeliest_support, random_support_s
 
 # Beyond this, sums of log q would lose the digits that tell supports apart.
 _HUGE_ENERGY = 1e7
+# A narrowed gap still outweighs any prior odds by e⁶⁰, far more than float64 can show.
+_GAP_MARGIN = 60
+# An inclusion below these is rounding, and would turn a huge coefficient into a wrong log Z or variance.
+_LEAST_INCLUSION_IN_LOG_Z = 1e-18
+_LEAST_INCLUSION_IN_VARIANCE = 1e-200
+# The step and the two multipliers of Steele, Lea and Flood's SplitMix64.
+_GOLDEN_STEP = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_MIXER = np.uint64(0xBF58476D1CE4E5B9)
+_SECOND_MIXER = np.uint64(0x94D049BB133111EB)
 
 
 def batch_width(count: int) -> int:
@@ -34,12 +43,11 @@ def to_batch(rows: np.ndarray) -> np.ndarray:
 
 
 def random_streams(seed: int, signal_numbers: np.ndarray) -> np.ndarray:
-    """A stream for each signal, by SplitMix64, so that draws do not depend on how signals are batched."""
-    x = (
-        signal_numbers.astype(np.uint64) + np.random.SeedSequence(seed).generate_state(1, np.uint64)
-    ) * np.uint64(0x9E3779B97F4A7C15)
-    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    """A uint32 stream for each signal, by SplitMix64, so that draws do not depend on how signals are batched."""
+    offset = np.random.SeedSequence(seed).generate_state(1, np.uint64)
+    x = (signal_numbers.astype(np.uint64) + offset) * _GOLDEN_STEP
+    x = (x ^ (x >> np.uint64(30))) * _FIRST_MIXER
+    x = (x ^ (x >> np.uint64(27))) * _SECOND_MIXER
     return (x >> np.uint64(32)).astype(np.uint32)
 
 
@@ -59,22 +67,26 @@ def check_sigma(sigma: ArrayLike, atoms: int) -> np.ndarray:
 class Inference:
     """What a batch's coefficients say about their supports."""
 
+    #: β, log q and g, each n×N.
     coefficients: np.ndarray
     log_q: np.ndarray
     inclusion: np.ndarray
-    #: P(k | y), up to the largest size that the prior allows.
+    #: P(k | y), with a row for each size up to the largest that the prior allows.
     sizes: np.ndarray
-    #: log(p(y) / N(β; 0, σ²I))
+    #: log(p(y) / N(β; 0, σ²I)), N.
     log_z: np.ndarray
 
 
 class NoisyModel:
+    """`sigma` is one value or n, in the units of the prior's spreads. Several threads may share a model."""
+
     def __init__(self, prior: SparsePrior, sigma: ArrayLike) -> None:
         self.prior, self.sigma = prior, check_sigma(sigma, len(prior))
         spread = np.hypot(prior.atom_std, self.sigma)
         self._c = prior.atom_std / spread
         #: c² = s² / (s² + σ²), by which a coefficient on the support shrinks.
         self.shrinkage = self._c**2
+        # log q = bias + (gain · β)² / 2
         self._bias = prior.log_atom_weight + np.log(self.sigma) - np.log(spread)
         with np.errstate(over="ignore"):
             self._gain = np.minimum(self._c / self.sigma, np.finfo(float).max)
@@ -89,13 +101,15 @@ class NoisyModel:
         return log_q, huge
 
     def infer(self, coefficients: np.ndarray) -> Inference:
+        """The exact posterior of a batch."""
         log_q, huge = self.log_odds(coefficients)
         inclusion, sizes, log_z = infer(log_q, self.prior.log_size_weight)
         if len(huge):
             with np.errstate(over="ignore", invalid="ignore"):
                 true_log_q = (coefficients[:, huge] * self._gain[:, None]) ** 2 / 2 + self._bias[:, None]
                 shares = inclusion[:, huge]
-                log_z[huge] += np.sum((true_log_q - log_q[:, huge]) * shares, axis=0, where=shares > 1e-18)
+                included = shares > _LEAST_INCLUSION_IN_LOG_Z
+                log_z[huge] += np.sum((true_log_q - log_q[:, huge]) * shares, axis=0, where=included)
         return Inference(coefficients, log_q, inclusion, sizes, log_z)
 
     def expected_error(self, inference: Inference) -> np.ndarray:
@@ -109,7 +123,7 @@ class NoisyModel:
     def kept_shares(
         self, method: str, inference: Inference, streams: np.ndarray | None = None, runs: int = DEFAULT_RUNS
     ) -> np.ndarray:
-        """Every estimator is α̂_i = share_i · c_i² · β_i; these are the shares. Random-OMP needs `streams`."""
+        """Every estimator is α̂_i = share_i · c_i² · β_i; these are the shares (n×N). Random-OMP needs `streams`."""
         log_w = self.prior.log_size_weight
         if method == "mmse":
             return inference.inclusion
@@ -137,7 +151,7 @@ class NoisyModel:
         The posterior stays as it was, but the numbers are small enough to add up, however large β is.
         """
         log_w, bias, least = self.prior.log_size_weight, self._bias, self.sigma.min()
-        bridge = np.ptp(log_w[log_w > -np.inf]) + 2 * np.abs(bias[bias > -np.inf]).max() + 60
+        bridge = np.ptp(log_w[log_w > -np.inf]) + 2 * np.abs(bias[bias > -np.inf]).max() + _GAP_MARGIN
         heights = np.abs(coefficients) * (self._c * (least / self.sigma))[:, None]
         order = np.argsort(heights, axis=0)
         ranked = np.take_along_axis(heights, order, axis=0)
@@ -172,4 +186,5 @@ def _add_variances(
         factor, variance = shrinkage[i], spread[i] * spread[i]
         for j in range(len(total)):
             g, mean = inclusion[i, j], factor * coefficients[i, j]
-            total[j] += g * variance + (g * (1 - g) * mean * mean if 1e-200 < g < 1 else 0.0)
+            uncertain = _LEAST_INCLUSION_IN_VARIANCE < g < 1
+            total[j] += g * variance + (g * (1 - g) * mean * mean if uncertain else 0.0)

@@ -18,7 +18,7 @@ MAX_ATOMS = 1024
 class SparsePrior:
     """A support's size k is drawn from `size_probability` (length n + 1), then k atoms with probability in
     proportion to the product of their `atom_probability` (length n). On the support, coefficient i is normal
-    with `atom_std[i]`. Both probabilities are scaled to sum to 1.
+    with the standard deviation `atom_std[i]`, in the signal's units. Both probabilities are scaled to sum to 1.
 
     A prior fitted to an image also holds its `dictionary`, n×n with the atoms in its columns.
     """
@@ -48,6 +48,7 @@ class SparsePrior:
             log_p, log_weight = np.log(p), np.log(sizes)
         log_sums = log_prefix_sums(log_p, usable)[-1]
         low, high = max(possible[0] - 1, 0), min(possible[-1] + 1, usable)
+        # Scaling p by e^tilt changes no probability. This one makes e_k(p) equal at both ends of the sizes.
         tilt = (log_sums[low] - log_sums[high]) / (high - low)
         log_weight[possible] -= log_sums[possible] + tilt * possible
         for name, value in (
@@ -71,7 +72,7 @@ class SparsePrior:
         return len(self.atom_std)
 
     def scaled(self, factor: ArrayLike) -> "SparsePrior":
-        """The same prior for coefficients in other units."""
+        """The same prior for coefficients that are `factor` (one value, or n) times as large."""
         twin = copy.copy(self)
         object.__setattr__(twin, "atom_std", self.atom_std * np.asarray(factor))
         return twin

@@ -11,17 +11,19 @@ from numpy.typing import ArrayLike
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.jobs import checkpoint, parallel_map, silent
 from bayeslens.engine.kernels import kernel
-from bayeslens.engine.simd import DOUBLE_LANES, address, load, store
+from bayeslens.engine.simd import DOUBLE_LANES, address, columns, load
+from bayeslens.engine.sparse.elementary import exp_of_negative
 from bayeslens.engine.sparse.estimators import check_coefficients
-from bayeslens.engine.sparse.forward_backward import exp_of_negative
 from bayeslens.engine.sparse.model import NoisyModel, to_batch
 from bayeslens.engine.sparse.prior import SparsePrior
 
 #: Supports times signals; this many take a few minutes.
 MAX_EXHAUSTIVE_VISITS = 2 * 10**11
 MAX_EXHAUSTIVE_SUPPORTS = 10**7
-_CHUNK = 50_000
+# The size of one piece of work, which is short enough to be cancelled promptly.
+_SUPPORTS_AT_ONCE = 50_000
 _SIGNALS_AT_ONCE = 128
+# The guarded recursion takes an atom for certain once its g passes this.
 _CERTAIN = 0.999
 
 
@@ -37,15 +39,14 @@ def check_exhaustive(prior: SparsePrior, signals: int) -> None:
 
 
 def exhaustive_mmse(coefficients: ArrayLike, prior: SparsePrior, sigma: ArrayLike) -> np.ndarray:
-    """The MMSE estimate as the weighted sum of the oracles of every support."""
+    """The MMSE estimate of N×n coefficients, as the weighted sum of the oracles of every support."""
     model, rows = NoisyModel(prior, sigma), check_coefficients(coefficients, len(prior))
     check_exhaustive(prior, len(rows))
     log_q, log_w = model.log_odds(to_batch(rows))[0], prior.log_size_weight
     best_sums = np.cumsum(np.pad(-np.sort(-log_q, axis=0), ((1, 0), (0, 0))), axis=0)
     top = (best_sums[: len(log_w)] + log_w[:, None]).max(axis=0)
-    held = np.zeros(
-        (len(prior) + 1, len(top))
-    )  # The weight of the supports that hold each atom, then of all.
+    # The weight of the supports that hold each atom, then of all. The likeliest support weighs 1.
+    held = np.zeros((len(prior) + 1, len(top)))
     for size in np.flatnonzero(prior.size_probability):
         for supports in _supports(len(prior), int(size)):
             add = partial(_add_supports, log_q, log_w[size] - top, supports, held)
@@ -57,7 +58,7 @@ def exhaustive_mmse(coefficients: ArrayLike, prior: SparsePrior, sigma: ArrayLik
 @lru_cache(maxsize=5)
 def _supports(atoms: int, size: int) -> list[np.ndarray]:
     supports, chunks = itertools.combinations(range(atoms), size), []
-    while chunk := list(itertools.islice(supports, _CHUNK)):
+    while chunk := list(itertools.islice(supports, _SUPPORTS_AT_ONCE)):
         checkpoint()
         chunks.append(np.array(chunk, np.uint16))
     return chunks
@@ -67,26 +68,25 @@ def _supports(atoms: int, size: int) -> list[np.ndarray]:
 def _add_supports(
     log_q: np.ndarray, offset: np.ndarray, supports: np.ndarray, held: np.ndarray, start: int
 ) -> None:
+    """For the signals from `start` on, add each support's weight to the rows of `held` for its atoms, and the last."""
     atoms, count = log_q.shape
     for first in range(start, min(start + _SIGNALS_AT_ONCE, count), DOUBLE_LANES):
-        odds, sums = address(log_q) + first, address(held) + first
-        total = load(sums + atoms * count)
+        signal_log_q, signal_held = columns(log_q, first), columns(held, first)
+        total = signal_held[atoms]
         for support in range(len(supports)):
             log_weight = load(address(offset) + first)
             for member in range(supports.shape[1]):
-                log_weight += load(odds + supports[support, member] * count)
+                log_weight += signal_log_q[supports[support, member]]
             weight = exp_of_negative(log_weight)
             total += weight
             for member in range(supports.shape[1]):
-                store(
-                    load(sums + supports[support, member] * count) + weight,
-                    sums + supports[support, member] * count,
-                )
-        store(total, sums + atoms * count)
+                signal_held[supports[support, member]] += weight
+        signal_held[atoms] = total
 
 
 def recursive_inclusion(q: np.ndarray, largest: int, *, guarded: bool) -> np.ndarray:
-    """The paper's recursion (its equation 12) for one signal: row k − 1 holds g for supports of k atoms.
+    """The paper's recursion (its equation 12) for one signal's q (n). Row k − 1 of the largest×n result holds
+    g for supports of k atoms.
 
     Raw, its rounding errors grow once a g passes ½. Guarded, each step is held to what the paper proves of g,
     and an atom whose g has reached 1 is taken out and the rest are computed again without it.

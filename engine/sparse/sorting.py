@@ -11,6 +11,7 @@ import numpy as np
 from bayeslens.engine.kernels import kernel
 from bayeslens.engine.simd import Pointer, comparator_network
 
+#: As many rows as AVX2 has registers.
 RUN = 16
 
 
@@ -41,11 +42,13 @@ _merge_runs = comparator_network(
 
 
 def padded_length(count: int) -> int:
+    """`count` rounded up to whole runs."""
     return -(-count // RUN) * RUN
 
 
 @cache
 def merge_schedule(count: int) -> np.ndarray:
+    """The pairs of runs (M×2) to merge in turn, to sort `count` rows."""
     return np.array(_batcher_pairs(padded_length(count) // RUN), np.intp).reshape(-1, 2)
 
 

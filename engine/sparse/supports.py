@@ -1,38 +1,46 @@
 """Choosing supports: the likeliest one (MAP) and random ones (Random-OMP).
 
-Both take the k best atoms under some key, so both sort several signals side by side.
+Both take the k best atoms under some key, so both sort several signals side by side. Each value in the kernels
+is a `simd` row, with one signal in each lane.
 """
 
 import math
 
 import numpy as np
 
-from bayeslens.engine.kernels import kernel
+from bayeslens.engine.kernels import inlined, kernel
 from bayeslens.engine.simd import (
     DOUBLE_LANES,
     LANES,
     Row,
+    Table,
     address,
     aligned_zeros,
+    columns,
     load,
     maximum,
     minimum,
-    reinterpreted,
+    repeat,
     repeat_double,
+    rows,
     store,
     where_less,
 )
+from bayeslens.engine.sparse.elementary import log, uniform
 from bayeslens.engine.sparse.sorting import merge_schedule, padded_length, sort_descending
 
-_LOG_2 = math.log(2)
+# The tables of scratch memory that `_draw_supports` uses.
+_DRAWING_TABLES = 4
 
 
 def likeliest_support(log_q: np.ndarray, log_w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The MAP support of each column as ones and zeros (n×N), and the least log q on it (N)."""
+    """The MAP support of each column of `log_q` as ones and zeros (n×N), and the least log q on it (N).
+
+    N is a multiple of 4. `log_w[k]` is the log weight of the size k.
+    """
     support, least = np.empty_like(log_q), np.empty(log_q.shape[1])
-    _choose_likeliest(
-        log_q, log_w, merge_schedule(len(log_q)), support, least, _scratch(len(log_q), DOUBLE_LANES, 1, float)
-    )
+    scratch = _scratch(len(log_q), DOUBLE_LANES, 1, float)
+    _choose_likeliest(log_q, log_w, merge_schedule(len(log_q)), support, least, scratch)
     return support, least
 
 
@@ -46,15 +54,14 @@ def random_support_shares(
     """
     # Atoms compete near the MAP's last one, so that is where float32 must be at its finest.
     centred = np.subtract(log_q, likeliest_support(log_q, log_w)[1]).astype(np.float32)
-    shares = np.zeros_like(centred)
-    scratch = _scratch(len(log_q), LANES, 4, np.float32)
-    _draw_supports(
-        centred, sizes.astype(np.float32), runs, streams, merge_schedule(len(log_q)), shares, scratch
-    )
-    return np.divide(shares, runs, dtype=np.float64)
+    tally = np.zeros_like(centred)
+    schedule, scratch = merge_schedule(len(log_q)), _scratch(len(log_q), LANES, _DRAWING_TABLES, np.float32)
+    _draw_supports(centred, sizes.astype(np.float32), runs, streams, schedule, tally, scratch)
+    return np.divide(tally, runs, dtype=np.float64)
 
 
 def _scratch(atoms: int, lanes: int, tables: int, dtype: type) -> np.ndarray:
+    """Full of −∞, which the sort needs after the last atom."""
     scratch = aligned_zeros(tables * (padded_length(atoms) + 1) * lanes, dtype)
     scratch.fill(-math.inf)
     return scratch
@@ -62,85 +69,81 @@ def _scratch(atoms: int, lanes: int, tables: int, dtype: type) -> np.ndarray:
 
 @kernel
 def _choose_likeliest(
-    log_q: np.ndarray, log_w: np.ndarray, schedule: np.ndarray, support: np.ndarray, least: np.ndarray,
+    log_q: np.ndarray,
+    log_w: np.ndarray,
+    schedule: np.ndarray,
+    support: np.ndarray,
+    least: np.ndarray,
     scratch: np.ndarray,
-) -> None:  # fmt: skip
+) -> None:
     atoms, count = log_q.shape
-    ranked, zero = address(scratch), repeat_double(0.0)
+    ranked = rows(scratch)
     for first in range(0, count, DOUBLE_LANES):
+        signal_log_q, signal_support = columns(log_q, first), columns(support, first)
         for i in range(atoms):
-            store(load(address(log_q) + (i * count + first)), ranked + i * DOUBLE_LANES)
-        sort_descending(ranked, atoms, DOUBLE_LANES, schedule)
-        best, total, size, threshold = zero + log_w[0], zero, zero, load(ranked)
-        for k in range(1, len(log_w)):
-            x = load(ranked + (k - 1) * DOUBLE_LANES)
-            total += x
-            score = total + log_w[k]
-            size, threshold = where_less(best, score, k, size), where_less(best, score, x, threshold)
-            best = maximum(best, score)
+            ranked[i] = signal_log_q[i]
+        sort_descending(address(scratch), atoms, DOUBLE_LANES, schedule)
+        places, threshold = _likeliest_size(ranked, log_w)
         store(threshold, address(least) + first)
-        # Of atoms tied at the threshold, the first ones fill the places that are left.
+        # Atoms above the threshold take their places. Of those tied at it, the first ones take what is left.
         for i in range(atoms):
-            size -= where_less(threshold, load(ranked + i * DOUBLE_LANES), 1, 0)
+            places -= where_less(threshold, ranked[i], 1, 0)
         for i in range(atoms):
-            x = load(address(log_q) + (i * count + first))
-            tied = where_less(x, threshold, 0, where_less(threshold, x, 0, minimum(size, 1.0)))
-            size -= tied
-            store(where_less(threshold, x, 1, tied), address(support) + (i * count + first))
+            value = signal_log_q[i]
+            tied = where_less(value, threshold, 0, where_less(threshold, value, 0, minimum(places, 1.0)))
+            places -= tied
+            signal_support[i] = where_less(threshold, value, 1, tied)
 
 
-@kernel
-def _uniform(streams: Row, counter: int) -> Row:
-    """Draw number `counter` of each stream, in (0, 1). The mixer is Wellons's lowbias32."""
-    x = streams + counter * 0x9E3779B9
-    x = (x ^ (x >> 16)) * 0x7FEB352D
-    x = (x ^ (x >> 15)) * 0x846CA68B
-    return reinterpreted((x >> 9) ^ 0x3F800000) - (1 - 2.0**-24)
-
-
-@kernel
-def _log(x: Row) -> Row:
-    """The natural logarithm of positive float32, to six digits."""
-    bits = reinterpreted(x) + (0x3F800000 - 0x3F3504F3)  # Splits x into a power of two and √½ to √2.
-    mantissa = reinterpreted((bits & 0x7FFFFF) + 0x3F3504F3)
-    power = reinterpreted((bits >> 23) ^ 0x4B000000) - (2.0**23 + 127)
-    s = (mantissa - 1) / (mantissa + 1)
-    return s * (2 + s * s * (2 / 3 + s * s * 0.4087)) + power * _LOG_2
+@inlined
+def _likeliest_size(ranked: Table, log_w: np.ndarray) -> tuple[Row, Row]:
+    """The k with the largest log w_k + ranked[0] + … + ranked[k − 1], and the last of those terms."""
+    size = total = repeat_double(0.0)
+    best, threshold = repeat_double(log_w[0]), ranked[0]
+    for k in range(1, len(log_w)):
+        total += ranked[k - 1]
+        score = total + log_w[k]
+        size = where_less(best, score, k, size)
+        threshold = where_less(best, score, ranked[k - 1], threshold)
+        best = maximum(best, score)
+    return size, threshold
 
 
 @kernel
 def _draw_supports(
-    log_q: np.ndarray, sizes: np.ndarray, runs: int, streams: np.ndarray, schedule: np.ndarray, tally: np.ndarray,
+    log_q: np.ndarray,
+    sizes: np.ndarray,
+    runs: int,
+    streams: np.ndarray,
+    schedule: np.ndarray,
+    tally: np.ndarray,
     scratch: np.ndarray,
-) -> None:  # fmt: skip
+) -> None:
     atoms, count = log_q.shape
-    span = len(scratch) // 4
-    keys = address(scratch)
-    ranked, at_least, drawn = keys + span, keys + 2 * span, keys + 3 * span
+    span = len(scratch) // (_DRAWING_TABLES * LANES)
+    ranked = rows(scratch)
+    keys, at_least, drawn = ranked[span:], ranked[2 * span :], ranked[3 * span :]
     for first in range(0, count, LANES):
-        stream = load(address(streams) + first)
-        tail = zero = load(address(tally) + first)
+        signal_log_q, signal_sizes = columns(log_q, first), columns(sizes, first)
+        stream, tail = load(address(streams) + first), repeat(0.0)
         for k in range(len(sizes) - 1, -1, -1):
-            tail += load(address(sizes) + (k * count + first))
-            store(tail, at_least + k * LANES)
+            tail += signal_sizes[k]
+            at_least[k] = tail  # P(size ≥ k | y)
         for i in range(atoms):
-            store(zero, drawn + i * LANES)
+            drawn[i] = repeat(0.0)
         for run in range(runs):
             counter = run * (atoms + 1)
             for i in range(atoms):
-                store(0 - _log(_uniform(stream, counter + i)), keys + i * LANES)
+                keys[i] = 0 - log(uniform(stream, counter + i))  # E
             for i in range(atoms):
-                key = load(address(log_q) + (i * count + first)) - _log(load(keys + i * LANES))
-                store(key, keys + i * LANES)
-                store(key, ranked + i * LANES)
-            sort_descending(ranked, atoms, LANES, schedule)
-            chance, threshold = _uniform(stream, counter + atoms) * tail, zero + math.inf
+                keys[i] = ranked[i] = signal_log_q[i] - log(keys[i])
+            sort_descending(address(scratch), atoms, LANES, schedule)
+            # The run's size is the last k whose tail the chance falls in, and its threshold is the k-th key.
+            chance, threshold = uniform(stream, counter + atoms) * tail, repeat(math.inf)
             for k in range(1, len(sizes)):
-                threshold = where_less(
-                    chance, load(at_least + k * LANES), load(ranked + (k - 1) * LANES), threshold
-                )
+                threshold = where_less(chance, at_least[k], ranked[k - 1], threshold)
             for i in range(atoms):
-                chosen = where_less(load(keys + i * LANES), threshold, 0, 1)
-                store(load(drawn + i * LANES) + chosen, drawn + i * LANES)
+                drawn[i] += where_less(keys[i], threshold, 0, 1)
+        signal_tally = columns(tally, first)
         for i in range(atoms):
-            store(load(drawn + i * LANES), address(tally) + (i * count + first))
+            signal_tally[i] = drawn[i]

@@ -125,3 +125,25 @@ def test_scratch_memory_starts_on_a_cache_line(dtype):
     for count, scratch in [(count, simd.aligned_zeros(count, dtype)) for count in range(1, 40)]:
         assert (scratch.ctypes.data % 64, len(scratch), scratch.dtype) == (0, count, dtype)
         assert not scratch.any()
+
+
+@kernel
+def table_operations(source, target, flat):
+    given, result, scratch = simd.columns(source, 1), simd.columns(target, 2), simd.rows(flat)
+    for i in range(len(source)):
+        scratch[i] = given[i]
+    scratch[2:][1] += given[1:][0]
+    for i in range(len(source)):
+        result[i] = scratch[i]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_tables_read_and_write_their_own_rows_and_nothing_else(rng, dtype):
+    width = lanes(dtype)
+    source = rng.normal(size=(5, 11)).astype(dtype)
+    target, flat = np.zeros((5, 13), dtype), np.zeros(6 * width, dtype)
+    table_operations(source, target, flat)
+    expected = source[:, 1 : 1 + width].copy()
+    expected[3] += expected[1]
+    assert np.array_equal(flat.reshape(6, width), np.pad(expected, ((0, 1), (0, 0))))
+    assert np.array_equal(target, np.pad(expected, ((0, 0), (2, 11 - width))))
