@@ -1,5 +1,7 @@
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 
 import pytest
 from threadpoolctl import threadpool_info
@@ -10,8 +12,11 @@ from bayeslens.engine.jobs import (
     LatestOnlyExecutor,
     checkpoint,
     parallel_map,
+    publish,
     report,
+    silent,
     stage,
+    thread_count,
     use_threads,
 )
 
@@ -80,3 +85,64 @@ def test_blas_is_held_to_one_thread_whichever_thread_asks():
     with ThreadPoolExecutor(1) as other:
         assert other.submit(parallel_map, look, range(2)).result() == [{1}, {1}]
     assert look(None) == before
+
+
+def on_two_threads(function):
+    """Maps over two items, so that the caller takes one and a worker the other. `function` is told which it is on."""
+    both, caller = threading.Barrier(2), threading.current_thread()
+
+    def work(_):
+        both.wait(20)
+        return function(threading.current_thread() is caller)
+
+    with use_threads(2):
+        return parallel_map(work, range(2))
+
+
+@pytest.mark.parametrize("on_the_caller", [True, False])
+def test_an_error_on_either_thread_reaches_the_caller(on_the_caller):
+    with pytest.raises(ZeroDivisionError):
+        on_two_threads(lambda is_caller: 1 / (is_caller != on_the_caller))
+
+
+def test_an_error_stops_the_remaining_items():
+    started = []
+
+    def work(item):
+        started.append(item)
+        time.sleep(0.01 / item)
+
+    with use_threads(2), pytest.raises(ZeroDivisionError):
+        parallel_map(work, range(1000))
+    assert len(started) < 500
+
+
+def test_workers_report_to_the_callers_job_and_do_not_spread_further():
+    parts, fractions = [], []
+    job = Job(lambda fraction, _: fractions.append(fraction), parts.append)
+    job.run(lambda: on_two_threads(lambda is_caller: (report(0.3), publish((is_caller, thread_count())))))
+    assert sorted(parts) == [(False, 1), (True, 1)]
+    assert sorted(fractions) == [0.5, 1]
+
+
+@pytest.mark.parametrize(
+    "call", [checkpoint, lambda: report(0.5), lambda: publish(1), lambda: silent().__enter__()]
+)
+def test_each_way_of_reporting_notices_a_cancel_and_does_nothing_outside_a_job(call):
+    job = Job(lambda *_: pytest.fail("reported"), lambda _: pytest.fail("published"))
+    with pytest.raises(Cancelled):
+        job.run(lambda: (job.cancelled.set(), call()))
+    copy_context().run(call)
+
+
+def test_cancelling_the_executor_stops_the_running_task_and_drops_the_waiting_one():
+    executor, running, ran = LatestOnlyExecutor("test"), Job(), []
+    started, stopped = threading.Event(), threading.Event()
+    executor.submit(running, lambda: (started.set(), running.cancelled.wait(10) and stopped.set()))
+    assert started.wait(10)
+    executor.submit(Job(), lambda: ran.append("waiting"), interrupt=False)
+    assert not running.cancelled.is_set()
+    executor.cancel()
+    assert stopped.wait(10)
+    executor.close()
+    assert not ran

@@ -49,6 +49,13 @@ def test_a_full_disk_leaves_the_old_file_and_no_draft(old, monkeypatch):
     assert list(old.parent.iterdir()) == [old]
 
 
+@posix_only
+def test_who_has_the_old_file_open_reads_it_whole(old):
+    with old.open() as reader:
+        write_atomically(old, "new")
+        assert reader.read() == "old"
+
+
 def test_a_writer_may_seek_and_one_that_gives_up_leaves_the_old_file(old):
     def give_up(stream):
         stream.write(b"half")

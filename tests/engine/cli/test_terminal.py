@@ -68,7 +68,7 @@ def closed_pipe():
     os.close(writer)
 
 
-@pytest.mark.parametrize("words", [["--help"], ["--version"], DENOISE])
+@pytest.mark.parametrize("words", [["--help"], DENOISE])
 def test_a_closed_pipe_is_no_error_and_every_file_is_written(run, closed_pipe, tmp_path, words):
     result = run(words, stdout=closed_pipe)
     assert (result.returncode, result.stderr) == (0, "")

@@ -68,3 +68,12 @@ def test_a_learned_dictionary_finds_a_slanted_stripe(rng):
     assert np.allclose(learned.T @ learned, np.eye(36))
     assert np.abs(stripe @ dictionaries.dct_dictionary(6)).max() < 0.8
     assert np.abs(stripe @ learned).max() > 0.9
+
+
+def test_one_step_of_em_from_a_given_prior_takes_the_means_of_its_posterior(truth, rng):
+    noisy = truth.sample(1030, rng) + 4 * rng.normal(size=(1030, 16))  # The second batch is mostly padding.
+    found, fitted = posterior(noisy, truth, 4.0), fit_prior(noisy, 4.0, iterations=1, start=truth)
+    energy = np.average(noisy**2, axis=0, weights=found.inclusion)
+    assert fitted.atom_std == pytest.approx(np.sqrt(energy - 4.0**2), rel=1e-4)
+    assert fitted.size_probability == pytest.approx(found.size_probability.mean(axis=0), abs=1e-5)
+    assert prior_inclusion(fitted) == pytest.approx(found.inclusion.mean(axis=0), abs=1e-3)

@@ -12,6 +12,7 @@ from scipy.stats import norm
 
 from bayeslens.engine import BayesLensError, SparsePrior, estimate, oracle, posterior, use_threads
 from bayeslens.engine.sparse import references
+from bayeslens.engine.sparse.estimators import BATCH_SIZE
 from bayeslens.engine.sparse.fitting import prior_inclusion
 
 
@@ -143,6 +144,19 @@ def test_results_do_not_depend_on_the_thread_count(rng):
             results.append(estimate(rows, prior, 1.0, "random-omp", seed=4))
     assert np.array_equal(*results)
     assert not np.array_equal(results[0], estimate(rows, prior, 1.0, "random-omp", seed=5))
+
+
+def test_random_omp_draws_afresh_for_equal_signals_in_every_batch(rng):
+    rows = np.ones((2 * BATCH_SIZE, 16))
+    found = estimate(rows, random_prior(rng, 16, "general"), 1.0, "random-omp")
+    assert np.all(found[:BATCH_SIZE] == found[BATCH_SIZE:], axis=1).mean() < 0.05
+
+
+def test_the_likelihood_of_huge_coefficients_equals_enumeration(rng):
+    prior, beta = random_prior(rng, 5, "general"), np.array([3e4, -1e5, 2.0, 0.1, 9e3])
+    assert posterior([beta], prior, 1.0).log_likelihood[0] == pytest.approx(
+        enumerate_supports(beta, prior, 1.0)[2], rel=1e-12
+    )
 
 
 def test_samples_follow_the_prior(rng):
