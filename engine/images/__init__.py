@@ -1,11 +1,15 @@
 """Finding, reading, writing, showing and scoring images."""
 
 from .batch import BatchReport, plan_outputs, run_batch
+from .decoders.base import MAX_PIXELS
+from .depth import DEPTHS
+from .display import display_levels, histogram
 from .folders import find_images, list_images, output_paths
 from .image import STACK_AXES, Image
 from .metadata import Metadata
+from .metadata.profiles import to_screen
 from .metrics import psnr, ssim
-from .output import DEPTHS, ExportOptions, Output
+from .output import ExportOptions, Output
 from .pixels import (
     check_image,
     join_alpha,
@@ -18,7 +22,7 @@ from .pixels import (
     white_for,
     white_level,
 )
-from .reading import MAX_PIXELS, Picture, image_size, open_image, read_image, read_picture, read_thumbnail
+from .reading import Picture, image_header, image_size, open_image, read_image, read_picture, read_thumbnail
 from .suffixes import IMAGE_SUFFIXES, is_image_name
 from .tree import (
     ImageFile,
@@ -51,7 +55,10 @@ __all__ = [
     "Reason",
     "check_image",
     "check_writable",
+    "display_levels",
     "find_images",
+    "histogram",
+    "image_header",
     "image_size",
     "is_image_name",
     "join_alpha",
@@ -74,6 +81,7 @@ __all__ = [
     "ssim",
     "to_display",
     "to_grey",
+    "to_screen",
     "walk_inputs",
     "walk_tree",
     "white_for",

@@ -1,5 +1,6 @@
 """The one image type."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.images.metadata import Metadata
-from bayeslens.engine.images.pixels import peak_of, split_alpha, white_for
+from bayeslens.engine.images.metadata import Metadata, TiffLayout
+from bayeslens.engine.images.pixels import is_gap, peak_of, split_alpha, white_for
 
 #: The axes along which planes are stacked, with their names for the user.
 STACK_AXES = {"T": "Time", "Z": "Depth", "C": "Channel", "I": "Page"}
@@ -72,7 +73,11 @@ class Image:
 
         `pixels` is H×W or H×W×C with alpha last. Its type is the depth that an export will have.
         """
-        return replace(self, source=pixels, axes=_PLANE_AXES[: pixels.ndim], known_white=self.white)
+        metadata = self.metadata
+        if pixels.shape[:2] != self.size or self.is_stack:  # Its pixels may have another size and place.
+            exif = replace(metadata.exif, geotiff={})
+            metadata = replace(metadata, resolution=None, tiff=TiffLayout(), channel_names=(), exif=exif)
+        return Image(pixels, _PLANE_AXES[: pixels.ndim], metadata, self.path, self.white)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -121,18 +126,31 @@ class Image:
 
     def sample_indices(self, channel: int = 0, count: int = _SAMPLED_PLANES) -> list[Index]:
         """Up to `count` planes of one channel, spread evenly from its first to its last."""
-        planes = [index for index in self.indices() if self.channel_of(index) == channel]
-        return [planes[round(at)] for at in np.linspace(0, len(planes) - 1, min(count, len(planes)))]
+        shape = [1 if axis == "C" else self.length(axis) for axis in self.stack_axes]
+        total = math.prod(shape)
+        places = (np.unravel_index(round(at), shape) for at in np.linspace(0, total - 1, min(count, total)))
+        return [
+            tuple(
+                channel if axis == "C" else int(at) for axis, at in zip(self.stack_axes, place, strict=True)
+            )
+            for place in places
+        ]
 
     def plane(self, index: Index = ()) -> "Image":
         """One plane, with the axes "YX" or "YXS". That of a file's stack is read now, and not kept."""
         if self.axes in ("YX", "YXS"):
             return self
-        if isinstance(self.source, LazyPlanes):
-            pixels = self.source.read(index)
-        else:
-            pixels = self.source.transpose(self._planes_last)[index]
+        source = self.source
+        pixels = source.read(index) if isinstance(source, LazyPlanes) else self.planes_of(source)[index]
         return replace(self, source=pixels, axes=_PLANE_AXES[: pixels.ndim])
+
+    def representative_plane(self) -> "Image":
+        """One plane to show for the image: the middle one of its first channel, or its RGB if it has that."""
+        index = tuple(0 if axis == "C" else self.length(axis) // 2 for axis in self.stack_axes)
+        if self.is_stack and self.metadata.tiff.starts_with_rgb:
+            colour = np.dstack([self.plane((*index[:-1], channel)).values for channel in range(3)])
+            return replace(self, source=colour, axes=_PLANE_AXES)
+        return self.plane(index)
 
     @property
     def pixels(self) -> np.ndarray:
@@ -161,11 +179,10 @@ class Image:
     @cached_property
     def missing(self) -> np.ndarray | None:
         """Where a single plane holds NaN, infinity or the file's no-data value, in the shape of `values`."""
-        values, no_data = self.values, self.metadata.no_data
-        gaps = ~np.isfinite(values) if self.dtype.kind == "f" else np.False_
-        if no_data is not None:
-            gaps = gaps | (values == no_data)
-        return np.asarray(gaps) if gaps.any() else None
+        if self.dtype.kind != "f" and self.metadata.no_data is None:
+            return None
+        gaps = is_gap(self.values, self.metadata.no_data)
+        return gaps if gaps.any() else None
 
     @cached_property
     def white(self) -> float:
@@ -173,7 +190,8 @@ class Image:
         if self.known_white or self.dtype.itemsize == 1:
             return self.known_white or white_for(0, self.dtype)
         indices = (index for channel in range(self.length("C")) for index in self.sample_indices(channel))
-        return white_for(max(peak_of(self.plane(index).present_values()) for index in indices), self.dtype)
+        white = white_for(max(peak_of(self.plane(index).present_values()) for index in indices), self.dtype)
+        return 65535.0 if 255 < white < 65535 and self._is_widened_from_bytes() else white
 
     def present_values(self) -> np.ndarray:
         """A single plane's `values`, or a flat array of those that are not missing if any are."""
@@ -191,7 +209,13 @@ class Image:
     def describe_stack(self) -> str:
         """Such as "a stack of 16 planes (depth 8 × channel 2)"."""
         lengths = " × ".join(f"{STACK_AXES[axis].lower()} {self.length(axis)}" for axis in self.stack_axes)
-        return f"a stack of {np.prod(self.stack_shape, dtype=int):,} planes ({lengths})"
+        return f"a stack of {math.prod(self.stack_shape):,} planes ({lengths})"
+
+    def _is_widened_from_bytes(self) -> bool:
+        """A 16-bit copy of an 8-bit picture holds multiples of 257, and has its white however dark it is."""
+        if self.dtype != np.uint16 or self.is_stack:
+            return False
+        return not (self.values[0] % 257).any() and not (self.values % 257).any()
 
     @property
     def _planes_last(self) -> list[int]:

@@ -1,19 +1,32 @@
 """The one way to write a result like its source."""
 
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
 from bayeslens.engine.errors import require_choice, require_integer
 from bayeslens.engine.files import explaining_os_errors, refuse_existing
+from bayeslens.engine.images.depth import DEPTHS, Depth, may_need_floats, needs_floats
+from bayeslens.engine.images.encoders.base import Content
 from bayeslens.engine.images.image import Image
-from bayeslens.engine.images.pixels import join_alpha
-from bayeslens.engine.images.rounding import round_keeping_light, rounding_loses_light
-from bayeslens.engine.images.writing import WRITABLE_SUFFIXES, check_writable, write_image
+from bayeslens.engine.images.provenance import software_mark
+from bayeslens.engine.images.writing import (
+    TIFF,
+    WRITABLE_SUFFIXES,
+    format_of,
+    misfit,
+    refuse_misfit,
+    write_content,
+)
+from bayeslens.engine.jobs import checkpoint
 
-DEPTHS = ("auto", "8", "16", "float")
+_OTHER_DEPTH = ", or choose another depth"
 
 
 @dataclass(frozen=True)
@@ -22,7 +35,9 @@ class ExportOptions:
     format: str | None = None
     #: One of DEPTHS. "auto" is the source's own, or float where rounding would lose light.
     depth: str = "auto"
+    #: Of JPEG, from 1 to 100.
     quality: int = 95
+    #: Whether to keep where the picture was taken.
     keep_place: bool = False
 
     def __post_init__(self) -> None:
@@ -48,39 +63,102 @@ class Output:
 
     def check(self, source: Image) -> None:
         """Refuse now, before the work is done, what `write` would refuse."""
-        if not self.tiff_path:
-            check_writable(self.path, source.pixels)
-        self.refuse_existing()
+        self._path_for(source, self._depth_for(source))
 
-    def refuse_existing(self) -> None:
+    def refuse_existing(self, path: Path | None = None) -> None:
         if not self.overwrite:
-            refuse_existing(self.path, self.advice)
+            refuse_existing(path or self.path, self.advice)
 
     def write(self, result: np.ndarray | Iterable[np.ndarray], source: Image, description: str = "") -> Path:
-        """Write `result` with the depth, alpha, gaps and metadata of `source`, and say where it went."""
-        assert isinstance(result, np.ndarray)
-        self.check(source)
-        path, dtype = self.path, source.dtype
-        if dtype.kind == "u" and source.white > 255:
-            result = np.minimum(result, source.white)
-        if (
-            dtype.kind in "iu"
-            and self.tiff_path
-            and result.mean() < 3
-            and rounding_loses_light(result, dtype)
-        ):
-            dtype = np.dtype(np.float32)
-        if dtype not in (np.uint8, np.uint16):
-            path = self.tiff_path or path
-        if not self.overwrite:
-            refuse_existing(path, self.advice)
-        with explaining_os_errors("write", path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-        write_image(
-            path,
-            join_alpha(round_keeping_light(result, dtype), source.alpha),
-            dtype=dtype,
-            icc_profile=source.metadata.icc_profile if (result.ndim == 3) == source.is_colour else None,
-            description=description,
-        )
+        """Write `result` with the depth, alpha, gaps, axes and metadata of `source`, and say where it went.
+
+        `result` is in the source's units and has no alpha. It is one H×W or H×W×3 array or, for a stack, its
+        planes in the order of `source.indices()`, which are taken one at a time.
+        """
+        depth = self._depth_for(source)
+        folder = self._path_for(source, depth).parent
+        if isinstance(result, np.ndarray):
+            whole = source.planes_of(result) if source.is_stack else result
+            result = (whole[index] for index in source.indices())
+        with explaining_os_errors("write", self.path), ExitStack() as cleanup:
+            folder.mkdir(parents=True, exist_ok=True)
+            planes: Iterable[np.ndarray] = result if source.is_stack else list(result)
+            if (
+                self.options.depth == "auto"
+                and may_need_floats(source)
+                and (self.tiff_path or format_of(self.path) is TIFF)
+            ):
+                spool = cleanup.enter_context(tempfile.TemporaryFile(dir=folder)) if source.is_stack else None
+                planes, floats = _looked_ahead(planes, source, spool)
+                depth = Depth.chosen("float", source) if floats else depth
+            path = self._path_for(source, depth)
+            write_content(path, self._content(planes, source, depth, description), overwrite=self.overwrite)
         return path
+
+    def _depth_for(self, source: Image) -> Depth:
+        depth = Depth.chosen(self.options.depth, source)
+        # Whoever asks for a JPEG of a raw or HEIC photo knows that it has 8 bits.
+        if (
+            self.options.depth == "auto"
+            and source.metadata.is_photo
+            and not self.tiff_path
+            and not format_of(self.path).holds(depth.dtype)
+        ):
+            return Depth.chosen("16" if format_of(self.path).holds(np.uint16) else "8", source)
+        return depth
+
+    def _path_for(self, source: Image, depth: Depth) -> Path:
+        path = (
+            self.tiff_path
+            if self.tiff_path and misfit(format_of(self.path), source, depth.dtype)
+            else self.path
+        )
+        refuse_misfit(path, source, depth.dtype, _OTHER_DEPTH)
+        self.refuse_existing(path)
+        return path
+
+    def _content(
+        self, planes: Iterable[np.ndarray], source: Image, depth: Depth, description: str
+    ) -> Content:
+        stored: Iterable[np.ndarray] = (
+            depth.store(result, plane, source.white) for result, plane in _paired(planes, source)
+        )
+        form = source
+        if not source.is_stack:  # A restoration may have another size, or colour that its source lacks.
+            stored = list(stored)
+            form = source.with_pixels(stored[0])
+        metadata = form.metadata.for_export(form.size, form.is_colour, self.options.keep_place)
+        if depth.scale != 1:
+            metadata = metadata.for_other_units()
+        return Content(
+            stored,
+            form.axes,
+            form.shape,
+            depth.dtype,
+            metadata,
+            description,
+            software_mark(self.nesting),
+            self.options.quality,
+        )
+
+
+def _paired(results: Iterable[np.ndarray], source: Image) -> Iterator[tuple[np.ndarray, Image]]:
+    for index, result in zip(source.indices(), results, strict=True):
+        checkpoint()
+        yield result, source.plane(index)
+
+
+def _looked_ahead(
+    planes: Iterable[np.ndarray], source: Image, spool: IO[bytes] | None
+) -> tuple[Iterable[np.ndarray], bool]:
+    """The same planes, and whether any needs floats. Until one does, those of a stack wait in `spool`."""
+    if spool is None:
+        return planes, any(needs_floats(*pair) for pair in _paired(planes, source))
+    rest, count, floats = iter(planes), 0, False
+    for index, result in zip(source.indices(), rest, strict=True):
+        np.save(spool, result)
+        count += 1
+        if floats := needs_floats(result, source.plane(index)):
+            break
+    spool.seek(0)
+    return chain((np.load(spool) for _ in range(count)), rest), floats

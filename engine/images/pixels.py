@@ -7,6 +7,7 @@ from bayeslens.engine.errors import BayesLensError
 
 _SENSOR_WHITES = (255, 1023, 4095, 16383, 65535)
 _OVERSHOOT = 2  # Noise carries floats past their white, since nothing clips them.
+_STAND_IN = np.float32(1e38)  # Maps mark their gaps with the largest float of either sign.
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601
 
 
@@ -55,10 +56,18 @@ def white_for(peak: float, dtype: DTypeLike) -> float:
     return float(next((white for white in (1, *_SENSOR_WHITES) if peak <= _OVERSHOOT * white), peak))
 
 
+def is_gap(values: np.ndarray, no_data: float | None = None) -> np.ndarray:
+    """Where an array of any shape holds NaN, infinity, a number that stands in for those, or `no_data`."""
+    gaps = ~(np.abs(values) < _STAND_IN) if values.dtype.kind == "f" else np.zeros(values.shape, bool)
+    if no_data is not None and abs(no_data) < float(_STAND_IN):
+        gaps |= values == (np.float32(no_data) if values.dtype == np.float32 else np.float64(no_data))
+    return gaps
+
+
 def peak_of(values: np.ndarray) -> float:
-    """The highest finite value of an array of any shape, or 0 if it has none."""
+    """The highest value of an array of any shape that is not a gap, or 0 if it has none."""
     peak = float(values.max(initial=0))
-    return peak if np.isfinite(peak) else float(values.max(initial=0, where=np.isfinite(values)))
+    return peak if peak < float(_STAND_IN) else float(values.max(initial=0, where=~is_gap(values)))
 
 
 def white_level(image: np.ndarray) -> float:
@@ -90,8 +99,11 @@ def to_display(image: np.ndarray, levels: tuple[float, float] | None = None) -> 
     if image.dtype == np.uint8 and (black, white) == (0, 255):
         return image
     colour, alpha = split_alpha(image)
-    scaled = np.subtract(colour, black, dtype=np.float32)
-    scaled *= 255 / ((white - black) or 1)
+    with np.errstate(over="ignore", invalid="ignore"):
+        scaled = np.subtract(colour, black, dtype=np.float64 if colour.itemsize > 4 else np.float32)
+        scaled *= 255 / ((white - black) or 1)
+    if colour.dtype.kind == "f":
+        np.fmax(scaled, 0, out=scaled)  # NaN is shown as black.
     if alpha is not None:
         alpha = quantise(opacity(alpha) * 255, np.uint8)
     return join_alpha(quantise(scaled, np.uint8), alpha)

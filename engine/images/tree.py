@@ -27,6 +27,7 @@ _HOUSEKEEPING = (
     "@eadir",
     "$recycle.bin",
 )
+_LANDMARK_STORE = "bayeslens-landmarks"
 _NAMES_SHOWN = 3
 
 
@@ -39,6 +40,7 @@ class Reason(Enum):
     BROKEN_LINK = "broken link", "broken links"
     REPEATED = "link to a folder that is already listed", "links to folders that are already listed"
     UNREADABLE = "folder that cannot be opened", "folders that cannot be opened"
+    LANDMARK_STORE = "folder of marked points", "folders of marked points"
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +82,8 @@ class Listing:
         """A sentence that counts and names what was passed over, or "". None shows every name."""
         groups = defaultdict(list)
         for entry in self.passed_over:
-            groups[entry.reason].append(entry.name)
+            if entry.reason is not Reason.LANDMARK_STORE:  # The program's own, and of no concern to the user.
+                groups[entry.reason].append(entry.name)
         parts = []
         for reason, names in groups.items():
             shown = names[:names_shown]
@@ -175,6 +178,8 @@ class _Walk:
                 continue
             if entry.name.startswith("."):
                 yield PassedOver(name, Reason.HIDDEN)
+            elif entry.name == _LANDMARK_STORE:
+                yield PassedOver(name, Reason.LANDMARK_STORE)
             elif entry.is_symlink() and not os.path.exists(entry.path):  # noqa: PTH110  (It never raises.)
                 yield PassedOver(name, Reason.BROKEN_LINK)
             elif entry.is_dir():
