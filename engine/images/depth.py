@@ -27,7 +27,7 @@ class Depth:
         if name == "auto" and source.dtype != bool:
             return cls(source.dtype.newbyteorder("="))
         dtype = np.dtype(np.uint16 if name == "16" else np.uint8)
-        full = np.iinfo(dtype).max
+        full = np.iinfo(dtype.name).max
         are_counts = name == "16" and 255 < source.white <= full
         return cls(dtype, 1.0 if are_counts else full / source.white)
 

@@ -1,8 +1,8 @@
 """JPEG XL, through libjxl. imagecodecs gives only its pixels, so the header is read here (ISO/IEC 18181-1)."""
 
 import ctypes
-import sys
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 import imagecodecs
@@ -112,9 +112,9 @@ def _parts(content: bytes) -> dict[bytes, memoryview]:
 def _colour_profile(content: bytes) -> bytes | None:
     """Asks libjxl itself, where imagecodecs is linked so that its functions can be reached."""
     try:
-        library = ctypes.CDLL(sys.modules[imagecodecs.jpegxl_decode.__module__].__file__)
+        library = ctypes.CDLL(import_module("imagecodecs._jpegxl").__file__)
         create = library.JxlDecoderCreate
-    except (OSError, AttributeError, KeyError):
+    except (OSError, AttributeError, ImportError):
         return None
     create.restype = ctypes.c_void_p
     decoder, size = ctypes.c_void_p(create(None)), ctypes.c_size_t()

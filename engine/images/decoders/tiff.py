@@ -58,7 +58,9 @@ class TiffDecoder(Decoder):
             return Image.from_array(array, self._whole_axes, metadata=self.metadata, path=self.path)
         if not self._leading and not self._channel_axis:
             pixels = self._read_page(0)
-            from_palette = self._series.keyframe.photometric == PHOTOMETRIC.PALETTE and self._kind.samples >= 3
+            from_palette = (
+                self._series.keyframe.photometric == PHOTOMETRIC.PALETTE and self._kind.samples >= 3
+            )
             return self.upright_image(without_false_colour(pixels) if from_palette else pixels)
         lengths = self._leading | dict(zip("YX", self.upright_size, strict=True))
         if self._kind.samples > 1:

@@ -153,7 +153,7 @@ class PageKind:
             raise Unusable(f"its compression ({name}) is not supported; save it with LZW or ZIP")
         with TiffImagePlugin.TiffImageFile(str(path)) as file:
             file.seek(page.index)
-            orientation = file.getexif().get(Base.Orientation, 1)
+            orientation = int(file.getexif().get(Base.Orientation, 1))
             # Given room for the pixels, Pillow does not apply the host program's size guard.
             file.im = PIL.Image.new(file.mode, (self.key.imagewidth, self.key.imagelength)).im
             file.load()
