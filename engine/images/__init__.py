@@ -35,7 +35,7 @@ from .tree import (
     walk_inputs,
     walk_tree,
 )
-from .writing import WRITABLE_SUFFIXES, check_writable, write_image
+from .writing import WRITABLE_SUFFIXES, check_writable, format_of, write_image
 
 __all__ = [
     "DEPTHS",
@@ -57,6 +57,7 @@ __all__ = [
     "check_writable",
     "display_levels",
     "find_images",
+    "format_of",
     "histogram",
     "image_header",
     "image_size",
