@@ -10,12 +10,13 @@ import builtins
 import ctypes
 import gc
 import importlib
+import io
 import logging
 import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TextIO
@@ -155,6 +156,18 @@ def send_logs_to(handler: logging.Handler) -> None:
     logging.captureWarnings(True)
 
 
+def send_uncaught_errors_to(report: Callable[[BaseException], None]) -> None:
+    """`report` is called on the thread that failed. A window has no terminal in which a traceback would be seen."""
+    sys.excepthook = lambda kind, error, traceback: report(error)
+    threading.excepthook = lambda fault: report(fault.exc_value or fault.exc_type())
+
+
+def escape_unprintable_output() -> None:
+    """Not every console can show σ or a file's name, and printing one should not fail."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 def discard_output(stream: TextIO) -> None:
     """Point a stream that has failed at the null device, or Python would report the failure again as it exits."""
     with open(os.devnull, "wb") as null:  # noqa: PTH123
@@ -204,6 +217,12 @@ def exit_on_interrupt() -> None:
     """Have Ctrl+C end the process at once and in silence, while the window starts and has nothing to save."""
     if _has_default_interrupt():
         signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def call_on_termination(close: Callable[[], object]) -> None:
+    """Have Ctrl+C and SIGTERM call `close` on the main thread, so that the window saves its work first."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: close())
 
 
 def _has_default_interrupt() -> bool:

@@ -1,13 +1,12 @@
-"""The entry point of the bayeslens command."""
+"""The entry point of the bayeslens command. Qt is imported late, so that its absence can be explained."""
 
 import argparse
-import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bayeslens.engine.runtime import exit_on_interrupt, keeping_plain_import
+from bayeslens.engine.runtime import call_on_termination, exit_on_interrupt, keeping_plain_import
 from bayeslens.gui.platform_check import explain_missing_library, explain_platform_failure
 
 if TYPE_CHECKING:
@@ -55,7 +54,6 @@ def open_window(paths: Sequence[Path], title: str) -> "MainWindow":
     window = MainWindow(settings, paths, title)
     window.setWindowIcon(QIcon(str(files("bayeslens.resources") / "icon.svg")))
     report_faults(lambda message: window.current_tab.complain(message), window)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: QTimer.singleShot(0, window, window.close))
+    call_on_termination(lambda: QTimer.singleShot(0, window, window.close))
     window.show()
     return window

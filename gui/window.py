@@ -23,8 +23,11 @@ TAB_TIPS = {
     "Experiments": "Reproduce the claims of the two papers",
 }
 _TITLES = list(TAB_TIPS)
+# How often the window looks for an idle moment in which to import the other tabs.
 _IDLE_MS = 700
 _PREFERRED_SIZE = QSize(1440, 900)
+# Room for the title bar and the frame, whose sizes are not known until the window is shown.
+_FRAME = QMargins(20, 40, 20, 20)
 
 
 class MainWindow(QMainWindow):
@@ -49,7 +52,7 @@ class MainWindow(QMainWindow):
             self._page_layouts[name].setContentsMargins(0, 0, 0, 0)
             self.pages.setTabToolTip(self.pages.addTab(page, name), tip)
         self.setCentralWidget(self.pages)
-        room = self.screen().availableSize().shrunkBy(QMargins(20, 40, 20, 20))
+        room = self.screen().availableSize().shrunkBy(_FRAME)
         self.resize(room.boundedTo(_PREFERRED_SIZE))
         if self.size() != _PREFERRED_SIZE and not settings.contains("geometry"):
             self.setWindowState(Qt.WindowState.WindowMaximized)

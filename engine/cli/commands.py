@@ -2,7 +2,6 @@
 
 import argparse
 import importlib
-import io
 import logging
 import sys
 from typing import Any, NoReturn
@@ -10,7 +9,7 @@ from typing import Any, NoReturn
 from bayeslens.engine.cli.console import PROGRAM, complain, say
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.files import guarding_new_files
-from bayeslens.engine.runtime import send_logs_to
+from bayeslens.engine.runtime import escape_unprintable_output, send_logs_to
 
 # Each is a module here with add_arguments(parser) and run(arguments) -> exit status.
 COMMANDS = {
@@ -23,8 +22,7 @@ COMMANDS = {
 
 def run_command(words: list[str]) -> int:
     """A problem that is not our fault gets one line, and the exit status 1."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # Not every console can show σ.
+    escape_unprintable_output()
     send_logs_to(logging.NullHandler())
     try:
         arguments = _parse(words)

@@ -85,7 +85,8 @@ class JobRunner(QObject):
                 post(on_error or self.failed.emit, "There is not enough memory for this job.")
             except Exception as error:
                 post(_raise, error)
-            post(self._finish, number)
+            finally:
+                post(self._finish, number)
 
         self._executor.submit(job, task, interrupt=interrupt)
         if not self.busy:
