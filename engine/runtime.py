@@ -97,6 +97,21 @@ def import_onnxruntime() -> Any:
             os.environ[name] = before
 
 
+# imagecodecs
+
+
+def libjxl() -> ctypes.CDLL | None:
+    """libjxl, through the private module of imagecodecs that links it. None where its symbols are hidden (Windows).
+
+    imagecodecs does not give the colour profile of a JPEG XL file, without which a wide-gamut photo looks dull.
+    """
+    try:
+        library = ctypes.CDLL(importlib.import_module("imagecodecs._jpegxl").__file__)
+    except (ImportError, OSError):
+        return None
+    return library if hasattr(library, "JxlDecoderCreate") else None
+
+
 # numba
 #
 # Its own cache watches only a kernel's own file, so it runs stale code after a helper elsewhere was edited; it

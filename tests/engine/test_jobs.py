@@ -106,10 +106,12 @@ def test_an_error_on_either_thread_reaches_the_caller(on_the_caller):
 
 
 def test_an_error_stops_the_remaining_items():
-    started = []
+    started, both = [], threading.Barrier(2)
 
     def work(item):
         started.append(item)
+        if item < 2:
+            both.wait(20)
         time.sleep(0.01 / item)
 
     with use_threads(2), pytest.raises(ZeroDivisionError):
