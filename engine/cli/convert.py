@@ -5,14 +5,20 @@ from pathlib import Path
 
 from bayeslens.engine.cli.console import add_overwrite_option, complain, say, with_progress
 from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.landmarks.formats import FORMATS
+from bayeslens.engine.landmarks.formats import WRITABLE
 from bayeslens.engine.landmarks.formats.export import FilesExist, write_landmarks
-from bayeslens.engine.landmarks.formats.reading import FailureNote
+from bayeslens.engine.landmarks.notes import FailureNote, summarised
 from bayeslens.engine.landmarks.store.gathering import gather
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="+", type=Path, metavar="IN", help="landmark files, or folders")
+    parser.add_argument(
+        "inputs",
+        nargs="+",
+        type=Path,
+        metavar="IN",
+        help="landmark files, or folders with all their subfolders",
+    )
     parser.add_argument(
         "-o",
         "--output",
@@ -24,8 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--to",
         "--format",
-        choices=list(FORMATS),
-        help="the format to write (default: by OUT's suffix; .json is COCO)",
+        choices=list(WRITABLE),
+        help="the format to write (default: by OUT's suffix; .json is COCO, .xml dlib and .txt CelebA)",
     )
     for option, files in (("--pts-origin", "read"), ("--out-pts-origin", "written")):
         parser.add_argument(
@@ -39,9 +45,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     faces, scheme = with_progress(lambda: gather(arguments.inputs, arguments.pts_origin))
-    for note in faces.notes:
+    for note in summarised(faces.notes):
         complain(note)
     origin = 1 if arguments.out_pts_origin is None else arguments.out_pts_origin
+    # One file may be converted in place, but the result of several must not take the place of one of them.
+    keep = [path for path in arguments.inputs if path.is_file()] if arguments.inputs[1:] else []
     try:
         export = with_progress(
             lambda: write_landmarks(
@@ -51,6 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
                 scheme=scheme,
                 pts_origin=origin,
                 overwrite=arguments.overwrite,
+                keep=keep,
             )
         )
     except FilesExist as error:

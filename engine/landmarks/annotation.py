@@ -59,7 +59,8 @@ class Annotation:
     is placed, or missing if NaN. `image` is the image's name and `path` its file, if that was found. `size` is
     its (width, height), and `names` and `lines` describe the points, where a landmark file gives them.
     `other_points` keeps (x, y, state) of points that the current scheme lacks, by name.
-    `details` has the face's identity, scale and box.
+    `details` has the face's identity, scale and box. `first_number` is 0 or 1 where the file numbers
+    each point, so that points it lacks at the end leave no trace.
     """
 
     points: np.ndarray
@@ -71,6 +72,7 @@ class Annotation:
     lines: Lines = ()
     other_points: Mapping[str, tuple[float, float, int]] = field(default_factory=dict)
     details: Details = Details()
+    first_number: int | None = None
 
     def __post_init__(self) -> None:
         points = np.array(self.points, float)

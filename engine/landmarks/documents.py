@@ -25,11 +25,16 @@ Place = int | str  # A line number, or words.
 PLAIN_NUMBER = r"-?[0-9]{1,7}(?:\.[0-9]*)?"  # Nearly all are, and need no further check.
 _PLAIN_PAIR = re.compile(rf"{PLAIN_NUMBER}\s+{PLAIN_NUMBER}")
 _KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
+MISSING_WORDS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
 _REQUIRED: Any = object()
 
 
 class NotLandmarks(BayesLensError):
     """The file is of some other kind, as stray files in a folder are."""
+
+
+class UnusableAnnotations(NotLandmarks):
+    """The file holds annotations, but no landmarks that can be read. In a folder it is named in a note."""
 
 
 class NewerVersion(BayesLensError):
@@ -49,12 +54,18 @@ class Document:
                 raise BayesLensError(f"{path} is larger than the limit of {limit >> 20} MB for such a file.")
             self.content = path.read_bytes()
         self._json: Node | None = None
+        self._text: str | None = None
 
     def error(self, place: Place, cause: str, kind: type[BayesLensError] = BayesLensError) -> BayesLensError:
         where = f", line {place}" if isinstance(place, int) else f", {place}" if place else ""
         return kind(f"{self.path}{where}: {cause}.")
 
     def text(self) -> str:
+        if self._text is None:
+            self._text = self._decoded()
+        return self._text
+
+    def _decoded(self) -> str:
         try:
             text = self.content.decode("utf-8-sig")
         except UnicodeDecodeError as error:
@@ -99,9 +110,10 @@ class Document:
         return value
 
     def numbers(self, words: Sequence[object], place: Place) -> np.ndarray:
-        """Many JSON values at once."""
-        if {int, float}.issuperset(map(type, words)):
-            with suppress(OverflowError):
+        """Many JSON values, or words of a line, at once."""
+        kinds = set(map(type, words))
+        if kinds <= {int, float} or (kinds == {str} and "_" not in "".join(map(str, words))):
+            with suppress(OverflowError, ValueError):
                 values = np.array(words, float)
                 if not (np.abs(values) > MAX_COORDINATE).any():
                     return values
@@ -128,6 +140,8 @@ class Document:
             return float(words[0]), float(words[1])
         if len(words) != 2:
             raise self.error(place, f"expected x and y, found {quoted(line)}")
+        if all(word.lower() in MISSING_WORDS for word in words):
+            return math.nan, math.nan
         x, y = (self.number(word.rstrip(",").replace(",", "."), place) for word in words)
         return x, y
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+_FILES_SHOWN = 3
+
 
 class FailureNote(str):
     """The note about a whole file that could not be read, after which a command reports failure."""
@@ -15,8 +17,8 @@ class FileNote(str):
     remark: str
 
     @classmethod
-    def about(cls, file: Path, remark: str) -> "FileNote":
-        note = cls(f"{file}: {remark}.")
+    def about(cls, file: Path, remark: str, particulars: str = "") -> "FileNote":
+        note = cls(f"{file}: {remark}{f' ({particulars})' if particulars else ''}.")
         note.file, note.remark = file, remark
         return note
 
@@ -26,12 +28,11 @@ def summarised(notes: Iterable[str]) -> list[str]:
     groups: dict[str, list[str]] = {}
     for note in dict.fromkeys(notes):
         groups.setdefault(note.remark if isinstance(note, FileNote) else note, []).append(note)
-    return [
-        f"{some([str(note.file) for note in group if isinstance(note, FileNote)], 3)}: {remark}."
-        if group[1:]
-        else group[0]
-        for remark, group in groups.items()
-    ]
+    kept = []
+    for remark, group in groups.items():
+        files = [str(note.file) for note in group if isinstance(note, FileNote)]
+        kept += [f"{some(files, _FILES_SHOWN)}: {remark}."] if len(files) > _FILES_SHOWN else group
+    return kept
 
 
 def some(names: Iterable[str], shown: int = 10) -> str:

@@ -1,70 +1,66 @@
-"""Landmark files of other tools. Each format is a module with `read` and `write`, listed in `FORMATS`."""
+"""Landmark files of other tools. Each format is a module with a `Format` record, listed in `FORMATS`.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Literal
+A file is read by the first format that has its suffix and recognises it. The reader gives entries, in the
+file's own terms, and `placing` puts them on their images.
+"""
 
-from bayeslens.engine.landmarks.annotation import Annotation
-from bayeslens.engine.landmarks.formats import asf, coco, dlib_xml, labelme, ljson, pts, table, tem, tps
-from bayeslens.engine.landmarks.formats.source import Source
-
-
-@dataclass(frozen=True)
-class Format:
-    """`write` gets faces with names, lines and, where known, sizes, and only faces that the format can hold."""
-
-    title: str
-    suffix: str
-    one_file_per: Literal["face", "image", "set"]
-    read: Callable[[Source], list[Annotation]]
-    write: Callable[[Sequence[Annotation]], str]
-    holds_missing: bool = True
-    holds_hidden: bool = False
-    size: Literal["unused", "stated", "needed"] = "unused"
-    links_image: bool = False  # Its readers open the image by a path from the file.
-    objection: Callable[[Annotation], str | None] = lambda face: None
-
-
-def _without_points(face: Annotation) -> str | None:
-    return None if face.located.any() else "the format cannot hold a face whose points are all missing"
-
+from bayeslens.engine.landmarks.formats import (
+    asf,
+    coco,
+    cvat,
+    dlib_xml,
+    label_studio,
+    labelme,
+    ljson,
+    pts,
+    tem,
+    tps,
+    yolo,
+)
+from bayeslens.engine.landmarks.formats.format import Format
+from bayeslens.engine.landmarks.formats.tables import (
+    celeba,
+    csv_table,
+    deeplabcut,
+    openface,
+    point_rows,
+    wflw,
+)
 
 FORMATS = {
-    "csv": Format("CSV table", ".csv", "set", table.read, table.write_csv),
-    "coco": Format("COCO keypoints", ".json", "set", coco.read, coco.write, holds_hidden=True, size="stated"),
-    "pts": Format("iBUG points", ".pts", "face", pts.read, pts.write, holds_missing=False),
-    "dlib": Format(
-        "dlib XML",
-        ".xml",
-        "set",
-        dlib_xml.read,
-        dlib_xml.write,
-        size="stated",
-        links_image=True,
-        objection=_without_points,
-    ),
-    "labelme": Format(
-        "labelme",
-        ".json",
-        "image",
-        labelme.read,
-        labelme.write,
-        holds_hidden=True,
-        size="stated",
-        links_image=True,
-        objection=_without_points,
-    ),
-    "ljson": Format("LJSON 3", ".ljson", "image", ljson.read, ljson.write),
-    "ljson2": Format("LJSON 2", ".ljson", "face", ljson.read, ljson.write_version_2),
-    "tem": Format("WebMorph template", ".tem", "face", tem.read, tem.write, holds_missing=False),
-    "asf": Format(
-        "AAM shape", ".asf", "face", asf.read, asf.write, holds_missing=False, size="needed", links_image=True
-    ),
-    "tps": Format(
-        "TPS", ".tps", "set", tps.read, tps.write, size="needed", links_image=True, objection=tps.objection
-    ),
-    "celeba": Format("CelebA list", ".txt", "set", table.read, table.write_celeba, holds_missing=False),
+    "deeplabcut": deeplabcut.FORMAT,
+    "openface": openface.FORMAT,
+    "wflw": wflw.FORMAT,
+    "fiji": point_rows.FORMAT,
+    "csv": csv_table.FORMAT,
+    "coco": coco.FORMAT,
+    "pts": pts.FORMAT,
+    "dlib": dlib_xml.FORMAT,
+    "cvat": cvat.FORMAT,
+    "labelme": labelme.FORMAT,
+    "labelstudio": label_studio.FORMAT,
+    "ljson": ljson.FORMAT,
+    "ljson2": ljson.VERSION_2,
+    "tem": tem.FORMAT,
+    "asf": asf.FORMAT,
+    "tps": tps.FORMAT,
+    "tpsdig": tps.FOR_TPSDIG,
+    "celeba": celeba.FORMAT,
+    "yolo": yolo.FORMAT,
 }
 
-SUFFIXES = {form.suffix: key for key, form in reversed(FORMATS.items())} | {".tsv": "csv"}
-WRITABLE = FORMATS
+WRITABLE = {key: form for key, form in FORMATS.items() if form.writer}
+
+# The format that a suffix stands for when none is chosen.
+SUFFIXES = {form.suffix: key for key, form in reversed(WRITABLE.items())} | {".tsv": "csv"}
+
+# People save tables under any of these, and landmarker.io saves LJSON as .json.
+_ALSO_HOLDS = {".csv": (".txt",), ".txt": (".csv",), ".tsv": (".csv", ".txt"), ".json": (".ljson",)}
+
+
+def formats_with(suffix: str) -> list[Format]:
+    """The formats that a file with this suffix, in lower case, may be in."""
+    return [form for form in FORMATS.values() if form.suffix in (suffix, *_ALSO_HOLDS.get(suffix, ()))]
+
+
+__all__ = ["FORMATS", "SUFFIXES", "WRITABLE", "Format", "formats_with"]

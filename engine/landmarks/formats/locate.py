@@ -8,6 +8,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 
 from bayeslens.engine.images import is_image_name
@@ -51,6 +52,11 @@ def image_stem(file_name: str) -> str:
 
 def path_parts(written: str) -> list[str]:
     return [part for part in written.replace("\\", "/").split("/") if part not in ("", ".", "..")]
+
+
+def shared_start(paths: Iterable[Sequence[str]]) -> int:
+    """How many parts all these paths start with."""
+    return sum(1 for _ in takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False)))
 
 
 def shared_ending(written: str, path: Path) -> int:

@@ -78,7 +78,17 @@ def test_images_of_one_name_in_two_folders_stay_apart(convert, photos, scheme, m
     other = shutil.copytree(photos, tmp_path / "other")
     convert(photos, other, "-o", tmp_path / "all.xml")
     assert [face.path for face in read_landmarks(tmp_path / "all.xml")] == [photos / "a.png", other / "a.png"]
-    assert "both named" in convert(photos, other, "-o", tmp_path / "pts", "--to", "pts")[2]
+    assert convert(photos, other, "-o", tmp_path / "pts", "--to", "pts")[0] == 0
+    assert sorted(path.parent.name for path in tmp_path.glob("pts/*/a.pts")) == ["other", "photos"]
+
+
+def test_the_output_never_takes_the_place_of_one_of_its_inputs(convert, photos, make_face, tmp_path):
+    first, second = (write_landmarks(tmp_path / f"{name}.csv", [make_face()]).files[0] for name in "ab")
+    for target in (first, photos / "a.png"):
+        before = target.read_bytes()
+        assert convert(first, second, "-o", target, "--to", "csv", "--overwrite")[0] == 1
+        assert target.read_bytes() == before
+    assert convert(first, "-o", first, "--overwrite")[0] == 0
 
 
 def test_a_deleted_second_face_does_not_survive_in_an_earlier_export(make_face, tmp_path):

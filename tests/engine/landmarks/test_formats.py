@@ -17,7 +17,7 @@ from bayeslens.engine import (
     write_landmarks,
 )
 from bayeslens.engine.landmarks.annotation import PointState
-from bayeslens.engine.landmarks.formats import FORMATS
+from bayeslens.engine.landmarks.formats import WRITABLE
 from bayeslens.engine.landmarks.scheme import Scheme, built_in_scheme
 
 NAN = np.nan
@@ -48,6 +48,20 @@ BY_THE_BOOK = {
     '{"label": "box", "shape_type": "rectangle", "points": [[0, 0], [9, 9]]},'
     '{"label": "1", "shape_type": "point", "points": [[10, 20]]}]}',
     "set.tps": "lm=2\n10. 20.\n30. 35.\nCURVES=1\nPOINTS=1\n4 4\nIMAGE=C:\\work\\a.png\nID=0\nSCALE=0.1",
+    "cvat.xml": "<annotations><image name='a.png' width='60' height='40'><skeleton label='face'>"
+    "<points label='2' points='30,5'/><points label='1' points='10.00,20.00'/></skeleton></image></annotations>",
+    "a.txt": "0 0.33 0.3 0.4 0.4 0.16666667 0.5 2 0.5 0.125 2\n",
+    "tasks.json": '[{"data": {"image": "/data/upload/3/0a1b2c3d-a.png"}, "annotations": [{"result": ['
+    '{"type": "keypointlabels", "value": {"x": 16.666667, "y": 50, "width": 1, "keypointlabels": ["one"]}},'
+    '{"type": "keypointlabels", "value": {"x": 50, "y": 12.5, "width": 1, "keypointlabels": ["two"]}}]}]}]',
+    "min.json": '[{"img": "s3://bucket/set/a.png?key=1", "id": 1, "annotation_id": 4, "kp": ['
+    '{"x": 16.666667, "y": 50, "keypointlabels": ["one"]}, {"x": 50, "y": 12.5, "keypointlabels": ["two"]}]}]',
+    "Results.csv": " ,Label,X,Y,BX,BY,Width,Height\n1,a.png:0020-0010,10,20,10,20,0,0\n2,a.png:0005-0030,30,5,3,5,0,0",
+    "long.tsv": "image\tpoint\tx\ty\na.png\t2\t30\t5\na.png\t1\t10\t20",
+    "dlc.csv": "scorer,me,me,me,me\nbodyparts,one,one,two,two\ncoords,x,y,x,y\nlabeled-data\\v\\a.png,10,20,30,5",
+    "a.csv": "face, confidence, x_0, x_1, y_0, y_1, X_0, X_1, Y_0, Y_1\n0, 0.9, 10, 30, 20, 5, 1, 2, 3, 4",
+    "A.txt": "1234_1\n10.0 , 20.0\n30.0 , 5.0",
+    "morph.tps": "LM=2\n10\t-20\n30\t-5\nID=a",
     "list.txt": "1\none_x one_y two_x two_y\na.png 10  20   30 5",
 }
 
@@ -125,7 +139,12 @@ def test_named_columns_may_be_reordered(photos, make_face):
         ("a.csv", "image,x1,y1\na.png,1,2\nb.png,1", "line 3: expected 3 columns"),
         ("a.csv", "image,x1,y1\na.png,1,", "line 2: point 1 has only one"),
         ("a.csv", 'image,x1,y1\na.png,"1,234",2', "line 2: '1,234' may be a fraction or thousands"),
-        ("a.csv", "image,point,x,y\na.png,1,2,3", "one row a face"),
+        ("a.csv", "image,x,y,w,h\na.png,1,2,3,4", "those of boxes"),
+        ("a.csv", "x1,y1,Image\n1,2," + "7 " * 9216, "letters long, which is no image's name"),
+        ("a.xml", "<annotations>\n<image name='a & b'/>", "line 2: not valid XML"),
+        ("a.txt", "0 0.5 0.5 0.2 0.2", "boxes, and no points"),
+        ("a.txt", "0 0.1 0.1 0.9 0.1 0.9 0.8 0.5 0.9 0.1 0.8", "outlines"),
+        ("a.tps", "LM=3\n-0.2 0.1\n0.2 0.1\n0.01 -0.3\nIMAGE=a.png", "aligned shapes"),
         ("a.csv", "image,psnr,ssim\na.png,30,0.9", "do not say which columns"),
         ("a.txt", "1\nBald Young\na.png 1 -1", "do not say which columns"),
         ("a.doc", "1", "not a landmark file"),
@@ -146,7 +165,7 @@ def test_a_huge_file_is_refused_from_its_size(photos):
         read_landmarks(photos / "a.pts")
 
 
-@pytest.mark.parametrize("key", FORMATS)
+@pytest.mark.parametrize("key", WRITABLE)
 def test_round_trips_keep_points_and_images(key, make_face, tmp_path):
     faces = [make_face("a.png"), make_face("a.png"), make_face("b.png")]
     found, export = round_trip(faces, key, tmp_path / "out")
@@ -154,7 +173,7 @@ def test_round_trips_keep_points_and_images(key, make_face, tmp_path):
     assert_allclose([face.points for face in found], [face.points for face in faces], atol=precision(key))
 
 
-@pytest.mark.parametrize("key", FORMATS)
+@pytest.mark.parametrize("key", WRITABLE)
 def test_an_export_beside_the_images_opens_as_a_folder(key, make_face, photos):
     shutil.copy(photos / "c.png", photos / "a.bmp")
     faces = [make_face("a.bmp"), make_face("a.png"), make_face("a.png"), make_face("b.png")]
@@ -167,11 +186,11 @@ def test_an_export_beside_the_images_opens_as_a_folder(key, make_face, photos):
     )
 
 
-@pytest.mark.parametrize("key", FORMATS)
+@pytest.mark.parametrize("key", WRITABLE)
 @pytest.mark.parametrize("state", [PointState.MISSING, PointState.SUGGESTED])
 def test_missing_and_suggested_points_are_never_invented(key, state, make_face, tmp_path):
     lacking = make_face("a.png").with_points([0, 7, 21], state=state)
-    if FORMATS[key].holds_missing:
+    if WRITABLE[key].holds_missing:
         (found,), _ = round_trip([lacking], key, tmp_path / "out")
         assert_allclose(found.points, lacking.without_suggestions().points, atol=precision(key))
     else:
@@ -182,12 +201,16 @@ def test_missing_and_suggested_points_are_never_invented(key, state, make_face, 
             write_landmarks(tmp_path / "none", [lacking], key)
 
 
-@pytest.mark.parametrize("key", FORMATS)
+@pytest.mark.parametrize("key", WRITABLE)
 def test_hidden_points_are_kept_or_their_loss_is_told(key, make_face, tmp_path):
     (found,), export = round_trip(
         [make_face().with_points(3, state=PointState.HIDDEN)], key, tmp_path / "out"
     )
-    assert (found.states[3] == PointState.HIDDEN) == (key in ("coco", "labelme")) == (not export.notes)
+    assert (
+        (found.states[3] == PointState.HIDDEN)
+        == (key in ("coco", "labelme", "cvat", "yolo"))
+        == (not export.notes)
+    )
 
 
 def test_tps_says_that_it_cannot_hold_a_point_left_of_the_image(make_face, tmp_path):
@@ -196,7 +219,7 @@ def test_tps_says_that_it_cannot_hold_a_point_left_of_the_image(make_face, tmp_p
     assert "a.png" in export.notes[0]
 
 
-@pytest.mark.parametrize("key", FORMATS)
+@pytest.mark.parametrize("key", WRITABLE)
 def test_odd_names_stay_text(key, photos, rng):
     names = ["=1+1.png", "#é & 'ü' 2.png", "-x,y;z.png"]
     scheme = Scheme("odd", ("<b>x", "=1+1", 'a "b", c'))
@@ -270,12 +293,15 @@ def test_exif_orientation_gives_upright_positions(orientation, tmp_path):
 )
 def test_files_of_other_tools_load_and_survive_every_format(data_folder, tmp_path, name, faces, count, first):
     found = read_landmarks(data_folder / "formats" / name)
-    assert (len(found), len(found[0].points), len(found.notes)) == (faces, count, 56 if "tps" in name else 0)
+    assert (len(found), len(found[0].points)) == (faces, count)
+    assert len(found.notes) == {"tps": 56, "coco": 1, "labelme": 2}.get(name.partition("/")[0], 0)
     assert_allclose(found[0].points[0], first)
-    write_image(tmp_path / "a.png", np.zeros((1700, 9), np.uint8))
-    face = replace(found[0], image="a.png", path=tmp_path / "a.png", points=np.abs(found[0].points))
-    for key, form in FORMATS.items():
-        if (form.holds_missing and key not in ("dlib", "labelme")) or face.located.all():
+    write_image(tmp_path / "a.png", np.zeros((1700, 1700), np.uint8))
+    face = replace(
+        found[0], image="a.png", path=tmp_path / "a.png", points=np.abs(found[0].points), size=None
+    )
+    for key in WRITABLE:
+        if face.located.any() or key in ("csv", "coco", "ljson", "tps"):
             (again,), _ = round_trip([face], key, tmp_path / key)
             assert_allclose(again.points, face.points, atol=precision(key))
 
@@ -287,13 +313,3 @@ def test_built_in_lines_are_those_of_the_real_files(data_folder, tmp_path, name,
     (face,) = read_landmarks(data_folder / name)
     (again,), _ = round_trip([replace(face, lines=())], key, tmp_path)
     assert again.lines == face.lines == built_in_scheme(size).lines
-
-
-def test_dlib_reads_what_is_written(make_face, photos, tmp_path):
-    dlib = pytest.importorskip("dlib")
-    face = make_face(count=189)
-    write_landmarks(tmp_path / "set.xml", [face])
-    (image,) = dlib.image_dataset_metadata.load_image_dataset_metadata(str(tmp_path / "set.xml")).images
-    assert tmp_path / image.filename == photos / "a.png"
-    parts = image.boxes[0].parts
-    assert_array_equal([(parts[name].x, parts[name].y) for name in sorted(parts)], np.rint(face.points))

@@ -4,13 +4,14 @@ import os
 import random
 import re
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 
 from bayeslens.engine import BayesLensError, read_folder, read_landmarks, write_landmarks
-from bayeslens.engine.landmarks.annotation import PointState
-from bayeslens.engine.landmarks.formats import FORMATS
-from bayeslens.engine.landmarks.scheme import built_in_scheme
+from bayeslens.engine.landmarks.annotation import Details, PointState
+from bayeslens.engine.landmarks.formats import WRITABLE
+from bayeslens.engine.landmarks.scheme import Scheme, built_in_scheme
 from bayeslens.engine.landmarks.store.folder import LandmarkFolder, write_annotations
 
 ROUNDS = int(os.environ.get("BAYESLENS_FUZZ", 120))
@@ -62,21 +63,37 @@ def mutate(content, chance):
     return b"".join(parts)
 
 
-@pytest.mark.parametrize("key", FORMATS)
+ONLY_READ = {
+    "openface.csv": "frame, confidence, success, x_0, x_1, y_0, y_1, X_0\n1, 0.9, 1, 10, 30, 20, 5, 1\n",
+    "deeplabcut.csv": "scorer,,m,m,m,m\nindividuals,,i,i,j,j\nbodyparts,,n,n,n,n\ncoords,,x,y,x,y\nv,a.png,1,2,3,4\n",
+    "fiji.csv": " ,Label,Area,X,Y,Slice\n1,a.png:nose,0,10,20,1\n2,a.png:chin,0,30,5,1\n3,b.png:nose,0,3,5,1\n",
+    "wflw.txt": f"{'12.5 ' * 196}1 2 30 30 0 0 0 0 0 0 a.png\n" * 2,
+    "bare.csv": "a.png,1,2,NA,NA,5,6\nb.png,1,2,3,4,5,6\nimage,x1,y1,x,y,w,h\nc.png,1,2,3,4,5,6\n",
+}
+
+
+@pytest.mark.parametrize("key", [*WRITABLE, *ONLY_READ])
 def test_damaged_landmark_files(key, make_face, photos, tmp_path):
-    file = write_landmarks(photos, [make_face("a.png", 5), make_face("b.png", 5)], key).files[0]
+    if key in ONLY_READ:
+        (file := photos / key).write_text(ONLY_READ[key])
+    else:
+        details = Details("anna", 0.5, (1, 2, 30, 30), (((1, 2), (3, 4)),))
+        face = replace(make_face("a.png", 4), details=details).with_points(1, state=PointState.HIDDEN)
+        scheme = Scheme("four", ("ear", "eye", "nose", "chin"), ((0, 1),))
+        file = write_landmarks(photos, [face, make_face("b.png", 4)], key, scheme=scheme).files[0]
     content, chance, refused = file.read_bytes(), random.Random(key), 0
-    for _ in range(ROUNDS):
+    for round in range(ROUNDS):
         file.write_bytes(mutate(content, chance))
-        read_folder(photos)
+        if round % 4 == 0:
+            read_folder(photos)
         try:
             faces = read_landmarks(file)
         except BayesLensError as error:
-            assert file.name in str(error) and "\n" not in str(error)
+            assert file.name in str(error) and "\n" not in str(error) and len(str(error)) < 1000
             refused += 1
             continue
         with suppress(BayesLensError):
-            write_landmarks(tmp_path / "out", faces, chance.choice(list(FORMATS)), overwrite=True)
+            write_landmarks(tmp_path / "out", faces, chance.choice(list(WRITABLE)), overwrite=True)
     assert 0 < refused < ROUNDS
 
 

@@ -2,13 +2,13 @@
 
 import math
 import re
+from collections.abc import Iterable
 
 import numpy as np
 
-from bayeslens.engine.landmarks.documents import PLAIN_NUMBER, quoted
-from bayeslens.engine.landmarks.formats.source import Source
+from bayeslens.engine.landmarks.documents import MISSING_WORDS, PLAIN_NUMBER, quoted
+from bayeslens.engine.landmarks.formats.landmark_file import LandmarkFile
 
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
 _NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 _GROUPED = {mark: re.compile(rf"[-+−]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([^{mark}\d]\d*)?") for mark in ".,"}
 _PLAIN_ROW = re.compile(rf"(?:{PLAIN_NUMBER}\|)+")
@@ -19,11 +19,16 @@ def looks_numeric(cell: str) -> bool:
     return bool(_NUMERIC.fullmatch(cell))
 
 
+def is_value(cell: str) -> bool:
+    """Whether the cell is a number, or stands for a missing one."""
+    return looks_numeric(cell) or cell.lower() in MISSING_WORDS
+
+
 class NumberReader:
     """Settles once whether the point or the comma is the decimal mark, and refuses to guess."""
 
-    def __init__(self, source: Source, rows: list[tuple[int, list[str]]], delimiter: str) -> None:
-        self._source = source
+    def __init__(self, file: LandmarkFile, rows: Iterable[tuple[int, list[str]]], delimiter: str) -> None:
+        self._file = file
         self._grouping = ","
         doubtful = None
         for number, cells in rows:
@@ -41,25 +46,27 @@ class NumberReader:
             cause = (
                 f"{quoted(doubtful[1])} may be a fraction or thousands; save it without thousands separators"
             )
-            raise source.error(doubtful[0], f"{cause}, or with a fourth decimal")
+            raise file.error(doubtful[0], f"{cause}, or with a fourth decimal")
 
     def points(self, cells: list[str], line: int) -> np.ndarray:
+        """K×2 points from cells of x and y by turns."""
         if (
             self._grouping == ","
             and _PLAIN_ROW.fullmatch("|".join(cells) + "|")
             and "|" not in "".join(cells)
         ):
             return np.array(list(map(float, cells))).reshape(-1, 2)
-        points = np.array([self._value(cell, line) for cell in cells]).reshape(-1, 2)
+        points = np.array([self.value(cell, line) for cell in cells]).reshape(-1, 2)
         missing = np.isnan(points)
         if missing.any() and (halves := np.flatnonzero(missing[:, 0] != missing[:, 1])).size:
-            raise self._source.error(line, f"point {halves[0] + 1} has only one of x and y")
+            raise self._file.error(line, f"point {halves[0] + 1} has only one of x and y")
         return points
 
-    def _value(self, cell: str, line: int) -> float:
-        if cell.isascii() and cell.isdigit():
+    def value(self, cell: str, line: int) -> float:
+        """One number, or NaN for a cell that is empty or says so."""
+        if cell.isascii() and cell.isdigit() and len(cell) < 8:
             return float(cell)
-        if cell.lower() in _MISSING:
+        if cell.lower() in MISSING_WORDS:
             return math.nan
         plain = _BLANKS.sub("", cell)
         if self._grouping in plain:
@@ -67,6 +74,6 @@ class NumberReader:
                 cause = (
                     "has another decimal mark than the rest" if looks_numeric(plain) else "is not a number"
                 )
-                raise self._source.error(line, f"{quoted(cell)} {cause}")
+                raise self._file.error(line, f"{quoted(cell)} {cause}")
             plain = plain.replace(self._grouping, "")
-        return self._source.number(plain.replace(",", "."), line)
+        return self._file.number(plain.replace(",", "."), line)

@@ -1,0 +1,1 @@
+"""Landmarks in tables, as spreadsheets, scripts and people save them."""
