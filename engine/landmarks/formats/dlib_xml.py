@@ -22,6 +22,7 @@ from bayeslens.engine.landmarks.notes import some
 
 # A point that is missing from every face would otherwise vanish and shift the rest.
 _COUNT_COMMENT = "Each face has {} parts, numbered from 0."
+_AS_STORED = " EXIF orientation is ignored."
 _BOX_SIDES = ("left", "top", "width", "height")
 _RAW_NAME = re.compile(r"(?<=<image file=)'(.{0,4096}?)'(?=\s*/?>|\s+\w+=)")
 _BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
@@ -53,9 +54,11 @@ def read(file: LandmarkFile) -> list[Entry]:
         entry.names = names if len(names) == len(labels) else ()
         entry.first_number = None if own else first_number
         entry.details = _read_details(file, place, box, entry)
-        if own:  # The first release wrote upright points, and no orientation.
-            entry.literal = True
-            entry.orientation = file.integer(image.get("orientation", 1), place, "the orientation", 1, 8)
+        entry.literal = bool(own)
+        if "orientation" in image.attrib:  # imglab drops it, and the image must then tell.
+            entry.orientation = file.integer(image.get("orientation"), place, "the orientation", 1, 8)
+        elif own and _AS_STORED not in comment:  # The first release wrote upright points.
+            entry.orientation = 1
         entries.append(entry)
     return entries
 
@@ -114,7 +117,7 @@ def write(entries: Sequence[Entry]) -> str:
     SubElement(root, "name").text = "Landmarks"
     names = _part_names(len(entries[0].points))
     remark = remark_text({"points": entries[0].names} if entries[0].unusual_order else {}, " ")
-    SubElement(root, "comment").text = _COUNT_COMMENT.format(len(names)) + remark
+    SubElement(root, "comment").text = _COUNT_COMMENT.format(len(names)) + _AS_STORED + remark
     images = SubElement(root, "images")
     for name, group in by_image(entries).items():
         image = SubElement(images, "image", file=name)

@@ -53,9 +53,11 @@ def test_dlib(face, tmp_path):
 @pytest.mark.parametrize("key", ["pts", "ljson", "ljson2", "asf"])
 def test_menpo(face, key, tmp_path):
     menpo_io = pytest.importorskip("menpo.io")
-    write_landmarks(tmp_path / "images", [face], key)
+    (file,) = write_landmarks(tmp_path / "images", [face], key).files
     image = menpo_io.import_image(face.path, normalize=False)
-    (points,) = (group.points[:, ::-1] for group in image.landmarks.values())
+    # menpo scales the fractions of an .asf file only when it is handed the image.
+    groups = menpo_io.import_landmark_file(file, asset=image) if key == "asf" else image.landmarks
+    (points,) = (group.points[:, ::-1] for group in groups.values())
     assert_array_equal(greys_at(image.pixels[0], points), GREYS)
 
 
