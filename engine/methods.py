@@ -39,8 +39,13 @@ class ConfiguredMethod(Generic[R]):
     #: The name and value of each option that has an effect.
     values: tuple[tuple[str, Any], ...]
 
+    @property
+    def options(self) -> dict[str, Any]:
+        """A value for each of the method's options. Those without effect have their defaults."""
+        return default_values(self.method.options) | dict(self.values)
+
     def run(self, *inputs: Any) -> R:
-        return self.method.run(*inputs, **default_values(self.method.options) | dict(self.values))
+        return self.method.run(*inputs, **self.options)
 
     def record(self) -> dict[str, Any]:
         """What an export says of the method, ready for JSON."""

@@ -35,7 +35,7 @@ class Option:
     def check(self, value: object, others: Mapping[str, Any]) -> None:
         """Raise a BayesLensError unless `value` is allowed beside the values of the `others`."""
         name, (low, high) = f"“{self.label}”", self.limits_beside(others)
-        if self.at_most in others:
+        if self.at_most and self.at_most in others:
             name = f"With a {self.at_most.replace('_', ' ')} of {others[self.at_most]}, {name}"
         if isinstance(self.default, bool):
             if not isinstance(value, bool):

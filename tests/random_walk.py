@@ -37,6 +37,7 @@ from bayeslens.engine import (
 )
 from bayeslens.engine.denoising.noise import camera_noise
 from bayeslens.engine.faces.datasets import london
+from bayeslens.engine.images import Image
 from bayeslens.engine.landmarks.annotation import same_faces
 from bayeslens.engine.landmarks.store.folder import LandmarkFolder, write_annotations
 from bayeslens.gui.widgets import dialogs
@@ -214,20 +215,27 @@ class Walk:
 
     def _check_panes(self, tab):
         session, controls = tab.session, tab.controls
-        if session.source is None or tab.viewer.wiping or tab.viewer.flickering or tab.viewer.look != "image":
+        if session.image is None or tab.viewer.wiping or tab.viewer.flickering or tab.viewer.look != "image":
             return
-        pixels, added, noise = session.source.colour, controls.mode.value(), controls.sigma.value()
-        settings = vars(session.settings) | {"strength": 1 if added else controls.strength.value()}
+        added, options = controls.mode.value(), dict(session.options)
+        if added and session.image.is_stack:
+            return  # Each plane has a noise field of its own, which the API cannot add.
+        for name in ("strength", "colour_strength"):
+            options[name] = 1 if added else getattr(controls, name).value()
+        pixels, noise, axes = session.image.pixels, session.noise_setting(False).given, session.image.axes
         if added == "camera":
-            pixels, noise = camera_noise(pixels, noise, controls.seed.value())
+            (pixels, noise), axes = (
+                camera_noise(session.plane.values, controls.sigma.value(), controls.seed.value()),
+                None,
+            )
         elif added:
-            pixels = add_noise(pixels, noise, controls.seed.value())
-        elif controls.estimate.isChecked():
-            noise = None
+            noise = controls.sigma.value()
+            pixels, axes = add_noise(session.plane.values, noise, controls.seed.value()), None
         for pane in tab.viewer.grid.shown:
             method = pane.choice.value()
             if method not in ("clean", "noisy") and "stopped" not in pane.view.notice:
-                expected = denoise(pixels, noise, **settings | {"method": method}).image
+                whole = denoise(pixels, noise, method=method, axes=axes, **options).image
+                expected = Image.from_array(whole, axes).plane(session.opened.index).values
                 shown = np.atleast_3d(pane.view.picture.pixels[:, :])[..., : np.atleast_3d(expected).shape[2]]
                 assert np.array_equal(shown, np.atleast_3d(expected)), f"the {method} pane is stale"
                 self._tick = time.perf_counter()

@@ -1,23 +1,34 @@
 """bayeslens-cli denoise"""
 
 import argparse
-from dataclasses import fields
-from functools import partial
 from pathlib import Path
 
 from bayeslens.engine.cli.console import add_overwrite_option, complain, prepare_output, say, with_progress
-from bayeslens.engine.denoising.compare.scene import NOISE_KINDS
-from bayeslens.engine.denoising.compare.shots import Shot, write_scores
-from bayeslens.engine.denoising.settings import DICTIONARIES, EFFORTS, METHODS, Settings
+from bayeslens.engine.cli.flags import add_flags, add_method_flags, flag_values
+from bayeslens.engine.denoising.compare.records import write_scores
+from bayeslens.engine.denoising.inputs import (
+    NEIGHBOURS,
+    NOISE_KINDS,
+    SHOT_NOISE_OPTIONS,
+    NoiseSetting,
+    NoisyInput,
+    shot_noise,
+)
+from bayeslens.engine.denoising.methods import DENOISERS
 from bayeslens.engine.errors import BayesLensError, require_number
-from bayeslens.engine.files import explaining_os_errors
-from bayeslens.engine.images import WRITABLE_SUFFIXES, find_images, is_image_name, output_paths
+from bayeslens.engine.export_options import EXPORT_OPTIONS, export_options
+from bayeslens.engine.files import require_distinct_outputs
+from bayeslens.engine.images import ImageFile, Output, list_inputs, open_image, plan_outputs, run_batch
 from bayeslens.engine.jobs import thread_count, use_threads
-from bayeslens.engine.sparse import FITS
+from bayeslens.engine.options import default_values
+
+_NOTES_SHOWN = 4
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="+", type=Path, metavar="IN", help="image files or folders")
+    parser.add_argument(
+        "inputs", nargs="+", type=Path, metavar="IN", help="image files, or folders with all their subfolders"
+    )
     parser.add_argument(
         "-o",
         "--output",
@@ -27,84 +38,86 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a folder, or a file name for one image",
     )
     parser.add_argument(
-        "--sigma",
-        type=float,
-        metavar="S",
-        help="the noise level in the image's own units (default: estimated)",
+        "--method",
+        choices=list(DENOISERS),
+        default=DENOISERS.default.name,
+        metavar="M",
+        help=f"{', '.join(DENOISERS)} (default: %(default)s)",
     )
-    parser.add_argument(
-        "--method", choices=METHODS, metavar="M", help=f"{', '.join(METHODS)} (default: nonlocal)"
-    )
-    parser.add_argument("--effort", choices=EFFORTS, help="how hard nonlocal works (default: default)")
-    parser.add_argument("--strength", type=float, help="multiplies the noise level (default: 1)")
-    parser.add_argument(
-        "--format", choices=[suffix[1:] for suffix in WRITABLE_SUFFIXES], metavar="SUFFIX",
-        help="the format in an output folder, such as jpg (default: TIFF stays TIFF, the rest become PNG)",
-    )  # fmt: skip
     parser.add_argument("--threads", type=int, metavar="N", help="default: one for each core")
     add_overwrite_option(parser)
-    patches = parser.add_argument_group("map, mmse, random-omp and median")
-    patches.add_argument(
-        "--stride", type=int, help="pixels from one patch to the next (default: 1; the paper: 8)"
+    noise = parser.add_argument_group(
+        "the noise, in the image's own units (default: estimated for each image)"
     )
-    patches.add_argument("--patch-size", type=int, help="4 to 16 (default: 8)")
-    patches.add_argument("--dictionary", choices=DICTIONARIES, help="default: dct")
-    patches.add_argument("--fit", choices=FITS, help="how the prior is fitted (default: em)")
-    patches.add_argument("--threshold", type=float, help="of the paper's fit, in units of the noise level")
-    patches.add_argument("--runs", type=int, help="supports that random-omp averages (default: 20)")
+    noise.add_argument("--sigma", type=float, metavar="S", help="the standard deviation of white noise")
+    add_flags(
+        parser, SHOT_NOISE_OPTIONS, "or else shot noise, of variance gain × (value − offset) + read noise²"
+    )
+    add_method_flags(parser, DENOISERS)
+    add_flags(parser, [NEIGHBOURS], "for stacks")
+    add_flags(parser, EXPORT_OPTIONS, "the files that are written")
     scoring = parser.add_argument_group("scoring on clean images")
     scoring.add_argument(
         "--add-noise",
         nargs="?",
         const="white",
         choices=NOISE_KINDS,
-        help="first add noise of level --sigma (default: white)",
+        help="first add noise of level --sigma, chosen by --seed (default: white)",
     )
-    scoring.add_argument("--seed", type=int, help="of the added noise and of random-omp (default: 0)")
     scoring.add_argument(
         "--scores", type=Path, metavar="FILE.csv", help="write noise level, PSNR, SSIM and time"
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    given = {field.name: getattr(arguments, field.name) for field in fields(Settings)}
-    settings = Settings(**{name: value for name, value in given.items() if value is not None})
+    method = DENOISERS.configure(arguments.method, flag_values(arguments, DENOISERS.options))
+    noise = _noise_setting(arguments)
+    NEIGHBOURS.check(arguments.neighbours, {})
+    listing = list_inputs(arguments.inputs)
+    outputs = plan_outputs(
+        listing.images,
+        arguments.output,
+        export_options(vars(arguments)),
+        overwrite=arguments.overwrite,
+        advice="; add --overwrite to replace it",
+    )
+    pairs = [(file.path, output.path) for file, output in zip(listing.images, outputs, strict=True)]
+    require_distinct_outputs([arguments.scores], pairs=pairs)
+    if note := listing.note():
+        say(note)
+
+    from bayeslens.engine.denoising.compare.export import export_denoised
+
+    rows = []
+
+    def export(file: ImageFile, output: Output) -> Path:
+        source = NoisyInput(open_image(file.path), noise, arguments.neighbours)
+        done = export_denoised(source, method, output, file.name)
+        rows.append(done.scores)
+        facts = [f"noise {' / '.join(f'{sigma:.3g}' for sigma in done.sigmas)}"]
+        facts += [] if done.psnr is None else [f"{done.psnr:.2f} dB"]
+        say(f"{done.path}: {', '.join([*facts, *done.notes[:_NOTES_SHOWN]])}")
+        return done.path
+
+    with use_threads(thread_count() if arguments.threads is None else arguments.threads):
+        if arguments.scores:
+            prepare_output(arguments.scores, arguments.overwrite)
+        report = with_progress(lambda: run_batch(listing.images, outputs, export, complain))
+    if arguments.scores:
+        write_scores(arguments.scores, rows)
+    return int(bool(report.problems))
+
+
+def _noise_setting(arguments: argparse.Namespace) -> NoiseSetting:
     if arguments.sigma is not None:
         require_number("--sigma", arguments.sigma, 0)
     elif arguments.add_noise:
         raise BayesLensError("--add-noise needs --sigma, the level of noise to add.")
-    inputs = find_images(arguments.inputs)
-    prepare = partial(prepare_output, overwrite=arguments.overwrite)
-    if arguments.scores:
-        prepare(arguments.scores)
-
-    from bayeslens.engine.denoising.compare.batch import Batch
-
-    if _names_one_file(arguments.output, inputs):
-        outputs = [arguments.output]
-    else:
-        outputs = output_paths(inputs, arguments.output, arguments.format and f".{arguments.format}")
-    rows = []
-
-    def done(output: Path, shot: Shot) -> None:
-        rows.append(shot.scores())
-        score = "" if shot.psnr is None else f", {shot.psnr:.2f} dB"
-        say(f"{output}: noise {shot.noise.sigma:.3g}{score}")
-
-    batch = Batch(settings, arguments.add_noise, arguments.sigma)
-    with use_threads(thread_count() if arguments.threads is None else arguments.threads):
-        with_progress(lambda: batch.run(list(zip(inputs, outputs, strict=True)), prepare, done, complain))
-    if arguments.scores:
-        write_scores(arguments.scores, rows)
-    return int(len(rows) < len(inputs))
-
-
-def _names_one_file(output: Path, inputs: list[Path]) -> bool:
-    with explaining_os_errors("write", output):
-        if output.is_dir() or not (is_image_name(output.name) or output.exists()):
-            return False
-    if len(inputs) > 1:
-        raise BayesLensError(
-            f"{output} names one file, but there are {len(inputs)} images; give a folder after -o."
-        )
-    return True
+    shot = flag_values(arguments, SHOT_NOISE_OPTIONS)
+    if shot != default_values(SHOT_NOISE_OPTIONS):
+        if arguments.gain is None:
+            raise BayesLensError("--offset and --read-noise need --gain.")
+        if arguments.sigma is not None:
+            raise BayesLensError("Give either --sigma or --gain, not both.")
+        return NoiseSetting(shot_noise(shot))
+    return NoiseSetting(arguments.sigma, arguments.add_noise, arguments.seed)

@@ -1,22 +1,24 @@
-"""`denoise`, and the plan behind it."""
+"""`denoise`, for arrays."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bayeslens.engine.denoising.baselines import BaselinePlan
-from bayeslens.engine.denoising.groups import plan_nonlocal
-from bayeslens.engine.denoising.noise import NoiseModel, estimate_noise_model
-from bayeslens.engine.denoising.patchwise.plan import NoisyImage, PatchPlan, fit_priors
-from bayeslens.engine.denoising.settings import BASELINES, Settings
-from bayeslens.engine.denoising.tiles import Plan, UnchangedPlan, float_type, render_tiles
-from bayeslens.engine.errors import BayesLensError, require_number
-from bayeslens.engine.images import check_image, split_alpha
-from bayeslens.engine.jobs import stage
-from bayeslens.engine.sparse import DEFAULT_RUNS
+from bayeslens.engine.denoising.inputs import NEIGHBOURS, NoiseSetting, NoisyInput
+from bayeslens.engine.denoising.methods import DENOISERS
+from bayeslens.engine.denoising.methods.function import Function, function_method
+from bayeslens.engine.denoising.pipeline import Pipeline
+from bayeslens.engine.denoising.plan import Noise, Plan, gaussian_model, root_mean_square
+from bayeslens.engine.denoising.tiles import render_tiles
+from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.images import Image, split_alpha
+from bayeslens.engine.jobs import in_stages, stage
+from bayeslens.engine.methods import ConfiguredMethod
+from bayeslens.engine.options import checked_values
 from bayeslens.engine.sparse.prior import SparsePrior
 
 Priors = SparsePrior | Sequence[SparsePrior]
@@ -26,83 +28,86 @@ Priors = SparsePrior | Sequence[SparsePrior]
 class Denoised:
     #: Floats in the input's units and shape, not clipped.
     image: np.ndarray
-    #: The noise level that was given or estimated.
+    #: The noise level that was given or found, as a root mean square over the image.
     sigma: float
-    #: The prior that was given or fitted: one for grey, three for colour. None for the baselines and for σ = 0.
+    #: The prior that was given or fitted: one for grey, three for colour. None for stacks, and if there was none.
     prior: Priors | None
+    #: The noise that was given or found. With a C axis, one for each channel. It can be passed as `sigma`.
+    noise: Noise | tuple[Noise, ...]
+    #: What else was done, such as "61 hot pixels removed".
+    notes: tuple[str, ...]
 
 
 def denoise(
     image: ArrayLike,
-    sigma: float | NoiseModel | None = None,
+    sigma: float | Noise | Sequence[float | Noise] | None = None,
     *,
-    method: str = "nonlocal",
-    stride: int = 1,
-    fit: str = "em",
+    method: str | Function = DENOISERS.default.name,
+    axes: str | None = None,
+    neighbours: int = NEIGHBOURS.default,  # type: ignore[assignment]
     prior: Priors | None = None,
-    seed: int = 0,
-    effort: str = "default",
-    strength: float = 1.0,
-    patch_size: int = 8,
-    dictionary: str = "dct",
-    threshold: float | None = None,
-    runs: int = DEFAULT_RUNS,
+    **options: Any,
 ) -> Denoised:
-    """Denoise an H×W or H×W×C image of any real type. Alpha passes through.
+    """Denoise an image of any real type. Alpha passes through, and NaN and infinite pixels stay as they are.
 
-    `sigma` is the noise's standard deviation in the image's own units; without it the noise is estimated.
-    `strength` multiplies it.
+    Without `axes` the image is H×W, or H×W×C with grey or RGB and perhaps alpha. For anything else name each
+    dimension, as in "ZCYX": T is time, Z depth, C channels that are not colour, and S the samples of a colour.
+    Channels are denoised apart. Up to `neighbours` planes along T and Z help each plane where they look alike.
 
-    `method` is "nonlocal" (with an `effort` of "fast", "default" or "best"); one of the patch estimators "map",
-    "mmse", "random-omp" (with its `runs` and `seed`) and "median"; or scikit-image's "wavelet", "tv" or "nl-means".
+    `sigma` is the noise's standard deviation in the image's own units, a `NoiseModel`, a `ShotNoise`, or a list
+    with one of these for each channel on the C axis. Without it the noise is estimated.
 
-    The patch estimators work on squares of `patch_size` every `stride` pixels, in the "dct", "wavelet" or "learned"
-    `dictionary`; a stride of 8 gives the blocks of Protter, Yavneh and Elad. `fit` is "em", "paper" or "simple",
-    the last two with a `threshold` in units of σ. A `prior`, such as that of an earlier result, skips the fit and
-    brings its own patch size and dictionary.
+    `method` is "auto"; "nonlocal", which uses no trained weights; one of the patch estimators "map", "mmse",
+    "random-omp" and "median"; scikit-image's "wavelet", "tv" or "nl-means"; or your own `f(image, sigma)`.
+
+    The `options` are, with their defaults:
+
+    - for every method, `strength=1`, which multiplies σ;
+    - for "auto" and "nonlocal", `effort="default"` (or "fast", "best"), and `colour_strength=None`, which takes
+      the place of `strength` for colour noise;
+    - for the patch estimators, squares of `patch_size=8` every `stride=1` pixels (8 gives the blocks of Protter,
+      Yavneh and Elad), `dictionary="dct"` (or "wavelet", "learned") and `fit="em"` (or "paper" and "simple", with
+      a `threshold` in units of σ); and for "random-omp", `runs=20` and `seed=0`.
+
+    A `prior`, such as that of an earlier result, skips the fit and brings its own patch size and dictionary.
     """
-    pixels = check_image(image)
-    colour, alpha = split_alpha(pixels)
-    priors = _check_priors(prior, 3 if colour.ndim == 3 else 1)
+    source = Image.from_array(image, axes)
+    priors = _check_priors(prior, 3 if source.is_colour else 1)
     if priors:
-        patch_size = math.isqrt(len(priors[0]))
-    settings = Settings(method, effort, strength, stride, patch_size, dictionary, fit, threshold, runs, seed)
-    noise = noise_model(colour, sigma)
-    with stage(0, 0.2):
-        plan = plan_denoising(colour, noise, settings, priors)
-    result = np.empty(pixels.shape, float_type(pixels))
-    with stage(0.2, 1, "Denoising"):
-        render_tiles(plan, plan.tiles, split_alpha(result)[0])
-    if alpha is not None:
-        result[..., -1] = alpha
-    used = tuple(getattr(plan, "priors", ()))
-    return Denoised(result, noise.sigma, used[0] if len(used) == 1 else used or None)
+        options["patch_size"] = math.isqrt(len(priors[0]))
+    chosen = _configure(method, options)
+    per_channel = isinstance(sigma, list | tuple) or (isinstance(sigma, np.ndarray) and sigma.ndim == 1)
+    given: Any = tuple(sigma) if per_channel else sigma  # type: ignore[arg-type]
+    pipeline = Pipeline(NoisyInput(source, NoiseSetting(given), neighbours))
+    result = np.empty(source.shape, np.result_type(source.dtype, np.float32))
+    noises, sigmas, notes = {}, [], dict[str, None]()
+    for index, step in in_stages(list(source.indices()), "Denoising"):
+        with step:
+            with stage(0, 0.2):
+                plan = pipeline.plan(chosen, index, priors)
+            values, alpha = split_alpha(source.planes_of(result)[index])
+            with stage(0.2, 1):
+                render_tiles(plan, plan.tiles, values)
+        stored, plane = pipeline.read(index)
+        if alpha is not None:
+            alpha[:] = stored.alpha
+        noises[source.channel_of(index)] = plan.noise
+        sigmas.append(gaussian_model(plan.noise, plane.pixels).sigma)
+        notes |= dict.fromkeys(plan.notes)
+    used = () if source.is_stack else tuple(plan.priors)
+    return Denoised(
+        result,
+        root_mean_square(sigmas),
+        used[0] if len(used) == 1 else used or None,
+        tuple(noises.values()) if "C" in source.axes else plan.noise,
+        tuple(notes),
+    )
 
 
-def noise_model(colour: np.ndarray, sigma: float | NoiseModel | None) -> NoiseModel:
-    """White noise of level `sigma` or, without one, what the image shows."""
-    if isinstance(sigma, NoiseModel):
-        return sigma
-    if sigma is None:
-        return estimate_noise_model(colour)
-    require_number("σ", sigma, 0)
-    return NoiseModel.white(float(sigma))
-
-
-def plan_denoising(
-    colour: np.ndarray, noise: NoiseModel, settings: Settings, priors: Sequence[SparsePrior] = (), *,
-    start: Sequence[SparsePrior] = (),
-) -> Plan:  # fmt: skip
-    """Do the work that concerns the whole image, which has no alpha. `start` is for `fit_priors`."""
-    sigma = noise.sigma * settings.strength
-    if sigma == 0:
-        return UnchangedPlan(colour)
-    if settings.method == "nonlocal":
-        return plan_nonlocal(colour, noise.scaled(settings.strength), settings.effort, priors)
-    image = NoisyImage(colour, sigma)
-    if settings.method in BASELINES:
-        return BaselinePlan(image, settings.method)
-    return PatchPlan(image, settings, priors or fit_priors(image, settings, start))
+def _configure(method: str | Function, options: dict[str, Any]) -> ConfiguredMethod[Plan]:
+    if callable(method):
+        return function_method(method).configure(checked_values(DENOISERS.options, options))
+    return DENOISERS.configure(method, options)
 
 
 def _check_priors(prior: Priors | None, channels: int) -> list[SparsePrior]:

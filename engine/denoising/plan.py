@@ -1,19 +1,21 @@
 """What every denoiser is given, a `NoisyPlane`, and what it gives back, a `Plan`."""
 
+import math
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, Union
 
 import numpy as np
 
 from bayeslens.engine.denoising.tiles import Tile, square_tiles
 
 if TYPE_CHECKING:  # These load numba, which listing the methods must not.
-    from bayeslens.engine.denoising.noise import NoiseModel
+    from bayeslens.engine.denoising.noise import NoiseModel, ShotNoise
     from bayeslens.engine.sparse.prior import SparsePrior
 
-Noise: TypeAlias = "NoiseModel"
+Noise: TypeAlias = Union["NoiseModel", "ShotNoise"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +27,7 @@ class NoisyPlane:
     #: The value that stands for white.
     white: float
     #: None if it is unknown. A plain σ arrives as a white `NoiseModel`.
-    noise: "Noise | None" = None
+    noise: Noise | None = None
     #: The user did not give `noise`: this same method found it on other planes of the channel.
     noise_measured: bool = False
     #: As far as the file says, this is a channel of an instrument and not a photo.
@@ -40,7 +42,13 @@ class NoisyPlane:
         """The noise as Gaussian noise: that given or else, when first asked for, the blind estimate."""
         from bayeslens.engine.denoising.noise import estimate_noise_model
 
-        return estimate_noise_model(self.pixels) if self.noise is None else self.noise
+        return gaussian_model(self.noise or estimate_noise_model(self.pixels), self.pixels)
+
+    def with_priors(self, priors: Sequence["SparsePrior"]) -> "NoisyPlane":
+        """Unlike `replace`, this keeps an estimate of the noise that was already made."""
+        plane = copy(self)
+        vars(plane)["priors"] = priors
+        return plane
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +65,18 @@ class Plan:
     notes: tuple[str, ...] = ()
     #: The priors that were given or fitted, if the method has any.
     priors: Sequence["SparsePrior"] = ()
+
+
+def gaussian_model(noise: Noise, pixels: np.ndarray) -> "NoiseModel":
+    """Any noise as the Gaussian noise that is most like it on these pixels."""
+    from bayeslens.engine.denoising.noise import NoiseModel
+
+    return noise if isinstance(noise, NoiseModel) else noise.model_for(pixels)
+
+
+def root_mean_square(sigmas: Sequence[float]) -> float:
+    """The one level of several planes."""
+    return sigmas[0] if len(set(sigmas)) == 1 else math.hypot(*sigmas) / math.sqrt(len(sigmas))
 
 
 def unchanged(plane: NoisyPlane, noise: Noise, notes: tuple[str, ...] = ()) -> Plan:

@@ -1,4 +1,4 @@
-"""Every method is a plan of tiles, which can be rendered in any order with the same result."""
+"""Tiles, which can be rendered in any order with the same result."""
 
 from collections.abc import Callable, Sequence
 from typing import Protocol
@@ -10,23 +10,13 @@ from bayeslens.engine.jobs import parallel_map
 Tile = tuple[slice, slice]
 
 
-class Plan(Protocol):
+class Tiled(Protocol):
     @property
     def tiles(self) -> list[Tile]:
         """They cover the image once."""
 
     def render(self, tile: Tile) -> np.ndarray:
         """The tile's denoised pixels, as floats in the image's units."""
-
-
-class UnchangedPlan:
-    """For an image without noise."""
-
-    def __init__(self, pixels: np.ndarray) -> None:
-        self._pixels, self.tiles = pixels, square_tiles(pixels.shape, 1024)
-
-    def render(self, tile: Tile) -> np.ndarray:
-        return self._pixels[tile]
 
 
 def square_tiles(shape: tuple[int, ...], side: int) -> list[Tile]:
@@ -43,7 +33,7 @@ def float_type(image: np.ndarray) -> np.dtype:
 
 
 def render_tiles(
-    plan: Plan, tiles: Sequence[Tile], out: np.ndarray, on_done: Callable[[Tile], None] = lambda tile: None
+    plan: Tiled, tiles: Sequence[Tile], out: np.ndarray, on_done: Callable[[Tile], None] = lambda tile: None
 ) -> None:
     """Fill `tiles` of `out` on all cores, starting with the first."""
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from bayeslens.engine.denoising.api import denoise
-from bayeslens.engine.denoising.compare.scene import sample_paths
 from bayeslens.engine.denoising.noise.white import add_noise
+from bayeslens.engine.denoising.samples import sample_paths
 from bayeslens.engine.experiments.description import SEED, Experiment, Panel, Row, Series
 from bayeslens.engine.experiments.signals import MAP, MMSE
-from bayeslens.engine.images import find_images, psnr, read_image, to_grey, white_level
+from bayeslens.engine.images import list_inputs, psnr, read_image, to_grey, white_level
 from bayeslens.engine.jobs import checkpoint, in_stages, silent
 from bayeslens.engine.options import Option
 
@@ -23,7 +23,8 @@ _LARGEST_SIDE = 1024
 def _clean_images(folder: str, images: int) -> list[np.ndarray]:
     """Grey, from 0 to 255 as in the paper. Of a large image, the middle."""
     found = []
-    for path in (find_images([folder]) if folder else sample_paths())[:images]:
+    paths = [file.path for file in list_inputs([folder]).images] if folder else sample_paths()
+    for path in paths[:images]:
         checkpoint()
         pixels = read_image(path)
         top, left = (max(0, (length - _LARGEST_SIDE) // 2) for length in pixels.shape[:2])

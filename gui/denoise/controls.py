@@ -1,28 +1,46 @@
-"""The row of controls above the panes: where the noise comes from, and how much there is."""
-
-import math
+"""The row of controls above the panes: where the noise comes from, and how much of it there is or is removed."""
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
 
-from bayeslens.engine.denoising.compare.shots import NOISY
+from bayeslens.engine.denoising.methods.options import COLOUR_STRENGTH, STRENGTH
 from bayeslens.gui.denoise.session import Session
 from bayeslens.gui.widgets.choice import Choice
-from bayeslens.gui.widgets.controls import whole_number_box
+from bayeslens.gui.widgets.controls import decimals_for, whole_number_box
 from bayeslens.gui.widgets.slider import SliderBox
 from bayeslens.gui.widgets.text import labelled, plain_tip
 
 _MODES = {
+    None: ("Already noisy", "Denoise the image as it is. With no clean version there are no scores."),
     "white": ("Add white noise", "Treat the image as clean, add noise to it, and score each method."),
     "camera": (
         "Add camera noise",
         "As above, with noise that grows with brightness and clumps into grain, as a camera's does.",
     ),
-    None: ("Already noisy", "Denoise the image as it is. With no clean version there are no scores."),
 }
-_SIGMA_TIP = (
-    "How strong the noise is: its standard deviation in the image's own units, where white is {white:g}."
+_OVERLAP_TIP = (
+    "Denoise a patch at every position and average them. This removes the blocks and gains a decibel or more, "
+    "but hides some of the difference between the estimators."
 )
+_COLOUR_TIP = "The strength for colour speckles and blotches. The other slider is that for brightness."
+
+
+class SigmaSlider(SliderBox):
+    """A noise level in the units of the session's image."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(0, 100, 25)
+        self._session = session
+        session.image_changed.connect(self._fit_range)
+        self._fit_range()
+
+    def _fit_range(self) -> None:
+        white = self._session.image.white if self._session.image else 255.0
+        self.set_range(
+            0, float(f"{white * 100 / 255:.2g}"), decimals=decimals_for(white), typed_high=white * 10
+        )
+        tip = f"How strong the noise is: its standard deviation in the image's own units, where white is {white:g}."
+        self.setToolTip(plain_tip(tip))
 
 
 class NoiseControls(QWidget):
@@ -30,73 +48,59 @@ class NoiseControls(QWidget):
         super().__init__()
         self._session = session
         self.mode = Choice(_MODES)
-        self.sigma = SliderBox(0, 100, 25)
+        self.sigma = SigmaSlider(session)
         self.seed = whole_number_box(0, 999_999)
-        self.estimate = QCheckBox("Estimate")
-        self.estimate.setToolTip(
-            plain_tip("Measure the noise in each image: its level, its growth with brightness and its grain.")
-        )
-        self.strength = SliderBox(0, 3, 1, decimals=2, steps=60)
+        self.strength, self.colour_strength = (SliderBox(0, 3, 1, decimals=2, steps=60) for _ in range(2))
         self.overlap = QCheckBox("Overlap")
-        self.overlap.setToolTip(
-            plain_tip(
-                "Denoise a patch at every position and average them. This removes the blocks and gains a decibel "
-                "or more, but hides some of the difference between the estimators."
-            )
-        )
+        self.overlap.setToolTip(plain_tip(_OVERLAP_TIP))
         self._sigma_group = labelled("Noise σ", self.sigma, "")
         self._seed_group = labelled(
             "Seed", self.seed, "Chooses the random noise. Every method gets the same."
         )
-        self._strength_group = labelled(
-            "Strength",
-            self.strength,
-            "Above 1 smooths more than the noise calls for; below 1 keeps some grain.",
-        )
+        self._strength_group = labelled("Strength", self.strength, STRENGTH.tip)
+        self._colour_group = labelled("Colour", self.colour_strength, _COLOUR_TIP)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(10)
         layout.addWidget(self.mode)
-        layout.addWidget(self._sigma_group, 3)
-        layout.addWidget(self.estimate)
+        layout.addWidget(self._sigma_group, 30)
         layout.addWidget(self._seed_group)
-        layout.addWidget(self._strength_group, 2)
+        for group in (self._strength_group, self._colour_group):
+            group.setMaximumWidth(320)
+            layout.addWidget(group, 20)
         layout.addWidget(self.overlap)
+        layout.addStretch(1)
 
         self.mode.chosen.connect(session.set_added)
-        self.sigma.changed.connect(lambda sigma: session.set_sigma(sigma, live=True))
+        self.sigma.changed.connect(lambda sigma: session.set_added_sigma(sigma, live=True))
         self.seed.valueChanged.connect(lambda seed: session.adjust(seed=seed))
-        self.estimate.clicked.connect(lambda on: session.set_sigma(None if on else self.sigma.value()))
-        self.strength.changed.connect(lambda strength: session.adjust(strength=strength, live=True))
+        self.strength.changed.connect(lambda value: session.adjust(strength=value, live=True))
+        self.colour_strength.changed.connect(lambda value: session.adjust(colour_strength=value, live=True))
         self.overlap.clicked.connect(
-            lambda on: session.adjust(stride=1 if on else session.settings.patch_size)
+            lambda on: session.adjust(stride=1 if on else session.options["patch_size"])
         )
-        session.source_changed.connect(self._fit_range)
         session.changed.connect(self._follow)
-        session.shot_arrived.connect(lambda method: self._follow() if method == NOISY else None)
-        self._fit_range()
         self._follow()
 
-    def _fit_range(self) -> None:
-        white = self._session.source.white if self._session.source else 255.0
-        decimals = max(0, 3 - math.floor(math.log10(white)))
-        self.sigma.set_range(0, float(f"{white * 100 / 255:.2g}"), decimals=decimals, typed_high=white * 10)
-        self._sigma_group.setToolTip(plain_tip(_SIGMA_TIP.format(white=white)))
+    def nudge(self, steps: int) -> None:
+        """Move the main slider: the noise to add, or else the strength."""
+        slider = (self.sigma if self._session.added else self.strength).slider
+        slider.setValue(slider.value() + steps)
 
     def _follow(self) -> None:
-        session, adding = self._session, bool(self._session.added)
-        sigma, noisy = session.added_sigma if adding else session.given_sigma, session.shots.get(NOISY)
-        if sigma is None and noisy:
-            sigma = noisy.noise.sigma
-        for slider, value in ((self.sigma, sigma), (self.strength, session.settings.strength)):
-            if value is not None and round(value, slider.box.decimals()) != slider.value():
-                slider.set_value(value)
+        session, options, adding = self._session, self._session.options, bool(self._session.added)
+        self.sigma.follow(session.added_sigma)
+        self.strength.follow(options["strength"])
+        self.colour_strength.follow(options["colour_strength"])
         self.mode.set_value(session.added)
-        if self.seed.value() != session.settings.seed:
+        if self.seed.value() != options["seed"]:
             with QSignalBlocker(self.seed):
-                self.seed.setValue(session.settings.seed)
-        self.estimate.setChecked(session.given_sigma is None)
-        self.overlap.setChecked(session.settings.stride < session.settings.patch_size)
+                self.seed.setValue(options["seed"])
+        self.overlap.setChecked(options["stride"] < options["patch_size"])
+        in_use = {option.name for method in session.methods for option in method.options}
+        in_colour = session.image is not None and session.image.is_colour
+        self._sigma_group.setVisible(adding)
         self._seed_group.setVisible(adding)
-        self.estimate.setVisible(not adding)
         self._strength_group.setVisible(not adding)
+        self._colour_group.setVisible(not adding and in_colour and COLOUR_STRENGTH.name in in_use)
+        self.overlap.setVisible("stride" in in_use)

@@ -8,9 +8,8 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QFont, QImage, QPainter
 
 from bayeslens.engine.denoising.tiles import Tile
-from bayeslens.engine.images import to_display
 from bayeslens.gui.denoise.looks import Drawing
-from bayeslens.gui.widgets.picture import from_qimage, to_qimage
+from bayeslens.gui.widgets.picture import from_qimage, screen_pixels, to_qimage
 
 _SMALLEST_SIDE, _LARGEST_SIDE = 400, 1600
 _NARROWEST_CELL = 320
@@ -27,14 +26,9 @@ def compose_figure(panes: Sequence[tuple[str, str, Drawing]], part: Tile | None)
     step, zoom = math.ceil(side / _LARGEST_SIDE), math.ceil(_SMALLEST_SIDE / side)
     images = []
     for _, _, drawing in panes:
-        shown = to_display(
-            drawing.pixels[rows.start : rows.stop : step, columns.start : columns.stop : step], drawing.levels
-        )
-        images.append(
-            to_qimage(
-                (shown if drawing.colours is None else drawing.colours[shown]).repeat(zoom, 0).repeat(zoom, 1)
-            )
-        )
+        pixels = drawing.pixels[rows.start : rows.stop : step, columns.start : columns.stop : step]
+        shown = screen_pixels(pixels, drawing.levels, drawing.colours, drawing.profile)
+        images.append(to_qimage(shown.repeat(zoom, 0).repeat(zoom, 1)))
 
     cell_width = max(images[0].width(), _NARROWEST_CELL)
     line = max(24, cell_width // 17)

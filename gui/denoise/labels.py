@@ -2,58 +2,58 @@
 
 import math
 
-from bayeslens.engine.denoising.compare.shots import NOISY, Shot
+from bayeslens.engine.denoising.compare.results import NOISY, Result
+from bayeslens.engine.denoising.methods import DENOISERS
+from bayeslens.engine.images import Image
 
 CLEAN = "clean"
-
-# What a pane can show: its title, and what that is.
-CONTENTS = {
-    CLEAN: ("Clean", "The image as it was opened. The scores are measured against it."),
-    NOISY: ("Noisy", "What every method is given."),
-    "map": ("MAP", "Picks the one most likely set of patterns for each patch and drops all others."),
-    "mmse": (
-        "MMSE",
-        "Averages over every possible set of patterns, each weighted by its probability. "
-        "No estimator that sees one patch at a time can expect a smaller squared error.",
-    ),
-    "random-omp": ("Random-OMP", "Approximates MMSE by averaging a few randomly drawn sets of patterns."),
-    "median": (
-        "Median",
-        "Takes the median of each pattern's possible strengths, for the least absolute error.",
-    ),
-    "nonlocal": (
-        "Nonlocal",
-        "The best method here: it finds patches that look alike and cleans them together. Use it for real photos.",
-    ),
-    "wavelet": ("Wavelet", "scikit-image's wavelet shrinkage, for comparison."),
-    "tv": ("Total variation", "scikit-image's total variation, which favours flat areas with sharp edges."),
-    "nl-means": ("Non-local means", "scikit-image's non-local means, which averages similar pixels nearby."),
-}
-
 SCORES_TIP = (
     "PSNR (dB): closeness to the clean image, pixel by pixel. Higher is better, and 0.5 dB can be seen.\n"
     "SSIM: closeness in local structure, up to 1.\n"
     "Time: how long the method took."
 )
+_BETWEEN = "  ·  "
 
 
-def title(content: str) -> str:
-    return CONTENTS[content][0]
+def contents(adding: bool) -> dict[str, tuple[str, str]]:
+    """What a pane can show, with its title and tooltip, when noise is added and when it is not."""
+    methods = {name: (method.title, method.tip) for name, method in DENOISERS.items()}
+    if not adding:
+        return {NOISY: ("Input", "The image as it was opened, which every method is given."), **methods}
+    return {
+        CLEAN: ("Clean", "The image as it was opened. The scores are measured against it."),
+        NOISY: ("Noisy", "What every method is given."),
+        **methods,
+    }
 
 
 def duration(seconds: float) -> str:
     return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
 
 
-def caption(shot: Shot) -> str:
+def describe_image(image: Image) -> str:
+    depth = "float" if image.dtype.kind == "f" else f"{8 * image.dtype.itemsize}-bit"
+    kind = f"{image.size[1]}×{image.size[0]}, {depth} {'colour' if image.is_colour else 'grey'}"
+    return _BETWEEN.join([image.path.name, kind]) if image.path else kind
+
+
+def caption(result: Result) -> str:
     parts = []
-    if shot.psnr is not None:
-        parts.append("identical" if math.isinf(shot.psnr) else f"{shot.psnr:.2f} dB")
-        parts.append(
-            "SSIM …" if shot.ssim is None else "no SSIM" if math.isnan(shot.ssim) else f"SSIM {shot.ssim:.3f}"
+    if result.psnr is not None:
+        parts.append("identical" if math.isinf(result.psnr) else f"{result.psnr:.2f} dB")
+        ssim = result.ssim
+        parts.append("SSIM …" if ssim is None else "no SSIM" if math.isnan(ssim) else f"SSIM {ssim:.3f}")
+    elif not result.key.input.noise.added and result.sigma is not None:
+        parts.append(f"noise σ {result.sigma:.3g}")
+    if result.name != NOISY and result.done == 1:
+        parts.append(duration(result.seconds))
+    return _BETWEEN.join([*parts, *result.notes])
+
+
+def caption_tip(result: Result) -> str:
+    lines = [SCORES_TIP] if result.key.input.noise.added else list(result.notes)
+    if result.fit_seconds:
+        lines.append(
+            f"Fitting the prior, which the patch estimators share, took {duration(result.fit_seconds)} more."
         )
-    if shot.method != NOISY and shot.done == 1:
-        parts.append(duration(shot.seconds))
-    elif shot.method == NOISY and shot.psnr is None:
-        parts.append(f"σ {shot.noise.sigma:.3g}")
-    return "  ·  ".join(parts)
+    return "\n".join(lines)

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from bayeslens.engine.denoising.compare.shots import NOISY
-from bayeslens.engine.images import opacity, split_alpha
+from bayeslens.engine.denoising.compare.results import NOISY
+from bayeslens.engine.images import opacity
 from bayeslens.gui.denoise.labels import CLEAN
 from bayeslens.gui.denoise.session import Session
 from bayeslens.gui.widgets.picture import Pixels, colour_table
@@ -28,6 +28,7 @@ class Drawing:
     pixels: Pixels
     levels: tuple[float, float]
     colours: np.ndarray | None = None
+    profile: bytes | None = None
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ class _Difference:
         return self.first.shape[:2] if self.absolute else self.first.shape
 
     def __getitem__(self, region: Any) -> np.ndarray:
-        difference = np.subtract(self.first[region], self.second[region], dtype=np.float32)
+        with np.errstate(invalid="ignore"):  # Missing pixels may be infinite.
+            difference = np.subtract(self.first[region], self.second[region], dtype=np.float32)
         if not self.absolute:
             return difference
         return (
@@ -77,28 +79,26 @@ def look_colours(look: str) -> np.ndarray:
 
 def difference_levels(session: Session, look: str) -> tuple[float, float]:
     """The same for all panes, so that they can be compared."""
-    noisy = session.shots.get(NOISY)
-    reach = _SIGMAS_SHOWN[look] * (noisy.noise.sigma if noisy else 0) or 1.0
+    sigma = max((result.sigma or 0.0 for result in session.results.values()), default=0.0)
+    reach = _SIGMAS_SHOWN[look] * sigma or 1.0
     return (0.0 if look == "error" else -reach), reach
 
 
 def drawing(session: Session, content: str, look: str, levels: tuple[float, float]) -> Drawing | None:
     """`levels` are those for images."""
-    source, shot = session.source, session.shots.get(content)
-    if source is None:
+    plane, result = session.plane, session.results.get(content)
+    if plane is None:
         return None
+    profile = plane.metadata.icc_profile
     if content == CLEAN or (content == NOISY and not session.added):
-        return Drawing(source.picture.pixels, levels)
-    if shot is None:
+        return Drawing(plane.pixels, levels, profile=profile)
+    if result is None:
         return None
     if look == "error":
-        return Drawing(
-            _Difference(shot.pixels, source.colour, True),
-            difference_levels(session, look),
-            look_colours(look),
-        )
+        error = _Difference(result.pixels, result.stored.values, True)
+        return Drawing(error, difference_levels(session, look), look_colours(look))
     if look == "removed":
-        kept = source.colour if content == NOISY else shot.pixels
-        return Drawing(_Difference(shot.noisy, kept, False), difference_levels(session, look))
-    alpha = split_alpha(source.picture.pixels)[1]
-    return Drawing(shot.pixels if alpha is None else _WithAlpha(shot.pixels, alpha), levels)
+        kept = result.stored.values if content == NOISY else result.pixels
+        return Drawing(_Difference(result.noisy, kept, False), difference_levels(session, look))
+    pixels = result.pixels if plane.alpha is None else _WithAlpha(result.pixels, plane.alpha)
+    return Drawing(pixels, levels, profile=profile)

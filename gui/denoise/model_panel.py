@@ -7,7 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from bayeslens.engine.denoising.compare.shots import Insight
+from bayeslens.engine.denoising.compare.results import ModelReport
 from bayeslens.gui.widgets.heatmap import Heatmap
 from bayeslens.gui.widgets.image_view import ViewLink
 from bayeslens.gui.widgets.plot import Plot
@@ -79,8 +79,8 @@ class ModelPanel(QWidget):
         for row, stretch in ((0, 5), (1, 5), (3, 2)):
             layout.setRowStretch(row, stretch)
 
-    def show_insight(self, insight: Insight) -> None:
-        prior, maps = insight.prior, insight.maps
+    def show_report(self, report: ModelReport) -> None:
+        prior, maps = report.prior, report.maps
         self._size_probability = prior.size_probability if prior else np.zeros(0)
         self._bars.setData(np.arange(len(self._size_probability) + 1) - 0.5, self._size_probability)
         self.sizes.setXRange(-0.5, (len(prior) if prior else 64) + 0.5, padding=0)

@@ -20,11 +20,11 @@ def draw(picture: PictureItem, drawing: Drawing | None) -> None:
     if drawing is None:
         picture.set_image(None)
     else:
-        picture.set_image(drawing.pixels, drawing.levels, colours=drawing.colours)
+        picture.set_image(drawing.pixels, drawing.levels, colours=drawing.colours, profile=drawing.profile)
 
 
 def _content_choice() -> Choice:
-    choice = Choice(labels.CONTENTS)
+    choice = Choice(labels.contents(adding=True))
     font = choice.font()
     font.setWeight(QFont.Weight.DemiBold)
     choice.setFont(font)

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from bayeslens.engine.denoising.compare.shots import Insight
+from bayeslens.engine.denoising.compare.results import ModelReport
 from bayeslens.gui.denoise.model_panel import atom_heatmap
 from bayeslens.gui.widgets.colour_bar import short_number
 from bayeslens.gui.widgets.text import plain_label
@@ -38,8 +38,8 @@ class PatchPanel(QWidget):
             layout.setColumnStretch(index % 2, 1)
             heatmap.view.hovered.connect(self._read_all)
 
-    def show_insight(self, insight: Insight) -> None:
-        patch = insight.patch
+    def show_report(self, report: ModelReport) -> None:
+        patch = report.patch
         if patch is None:
             self.summary.setText(_INVITATION)
             for heatmap in self._heatmaps:

@@ -8,106 +8,162 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from bayeslens.engine.denoising.compare.scene import Scene, Source
-from bayeslens.engine.denoising.compare.shots import NOISY, Insight, Request, Shot
-from bayeslens.engine.denoising.settings import METHODS, Settings
+from bayeslens.engine.denoising.compare.results import (
+    NOISY,
+    ModelQuery,
+    ModelReport,
+    Request,
+    Result,
+    ResultKey,
+    is_large,
+)
+from bayeslens.engine.denoising.inputs import NEIGHBOURS, NoiseSetting, NoisyInput
+from bayeslens.engine.denoising.methods import DENOISERS
+from bayeslens.engine.denoising.methods.estimators import RANDOM_OMP
+from bayeslens.engine.denoising.plan import Noise, Plan
 from bayeslens.engine.denoising.tiles import Tile
+from bayeslens.engine.images import Image
+from bayeslens.engine.images.image import Index
 from bayeslens.engine.jobs import report
-from bayeslens.gui.widgets.tab import Tab
+from bayeslens.engine.methods import ConfiguredMethod, Method
+from bayeslens.engine.options import default_values
+from bayeslens.gui.denoise.loader import Loader, OpenPlane
+from bayeslens.gui.widgets.bridge import JobRunner
 
 if TYPE_CHECKING:
     from bayeslens.engine.denoising.compare.comparison import Comparison
 
 # A pause this long ends a drag.
 _SETTLE_MS = 150
+_FULL_STRENGTH: dict[str, Any] = {"strength": 1.0, "colour_strength": 1.0}
+_PAPERS_BLOCKS: dict[str, Any] = {"stride": 8}
 
 
 class Session(QObject):
-    source_changed = Signal()
-    #: The request changed, so shots may have gone stale and controls out of date.
-    changed = Signal()
-    shot_arrived = Signal(str)
-    insight_arrived = Signal(object)
+    """`reader` and `worker` are the threads on which it reads files and denoises them."""
 
-    def __init__(self, tab: Tab) -> None:
-        super().__init__(tab)
-        self.source: Source | None = None
-        self.settings = Settings(stride=8)
+    image_changed = Signal()
+    #: The request changed, so results may have gone stale and controls out of date.
+    changed = Signal()
+    result_arrived = Signal(str)
+    report_arrived = Signal(object)
+
+    def __init__(self, reader: JobRunner, worker: JobRunner, parent: QObject) -> None:
+        super().__init__(parent)
+        self.opened: OpenPlane | None = None
+        #: The value of every option of every method, and `neighbours`.
+        self.options = default_values([*DENOISERS.options, NEIGHBOURS]) | _FULL_STRENGTH | _PAPERS_BLOCKS
         #: The kind of noise to add, or None for images that are noisy already.
         self.added: str | None = "white"
         self.added_sigma = 25.0
-        #: The level of an image that is noisy already; None has it estimated.
-        self.given_sigma: float | None = None
-        self.shots: dict[str, Shot] = {}
+        #: The noise of an image that is noisy already, by channel. That of the other channels is estimated.
+        self.given: dict[int, float | Noise] = {}
+        #: The latest result of each name, which may be out of date.
+        self.results: dict[str, Result] = {}
+        self.methods: tuple[Method[Plan], ...] = ()
         self.patch: tuple[int, int] | None = None
-        self._white = 255.0
-        self._methods: tuple[str, ...] = ()
-        self._channel: int | None = None
+        self.loader, self._worker = Loader(reader, self), worker
+        self._kind = (255.0, False, 1)
+        self._inspected: int | None = None
         self._focus: Tile | None = None
         self._previewing = False
-        self._complain = tab.complain
+        self._request: Request | None = None
         self._comparison = cache(_new_comparison)
-        self._loader, self._worker = tab.add_runner("load"), tab.add_runner("denoise")
-        self._worker.busy_changed.connect(self.changed)
         self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settle.timeout.connect(self.refresh)
+        self.loader.loaded.connect(self._show)
+        self.loader.failed.connect(lambda: self._show(None))
+        worker.busy_changed.connect(self.changed)
 
     @property
-    def settling(self) -> bool:
-        return self._settle.isActive()
+    def image(self) -> Image | None:
+        return self.opened.image if self.opened else None
+
+    @property
+    def plane(self) -> Image | None:
+        return self.opened.plane if self.opened else None
+
+    @property
+    def channel(self) -> int:
+        return self.opened.image.channel_of(self.opened.index) if self.opened else 0
+
+    @property
+    def waiting(self) -> bool:
+        """Whether work will start once the user pauses."""
+        return self._settle.isActive() or self.loader.loading
 
     @property
     def working(self) -> bool:
-        return self._worker.busy or self._loader.busy or self.settling
+        return self._worker.busy or self.loader.busy or self.waiting
 
-    def request(self) -> Request | None:
-        if self.source is None:
+    def noise_setting(self, adding: bool) -> NoiseSetting:
+        """The noise as the controls stand, with or without the noise to add."""
+        if adding:
+            return NoiseSetting(self.added_sigma, self.added, self.options["seed"])
+        channels = self.image.length("C") if self.image and self.given else 1
+        return NoiseSetting(
+            tuple(map(self.given.get, range(channels))) if channels > 1 else self.given.get(0)
+        )
+
+    def configure(self, method: Method[Plan], adding: bool) -> ConfiguredMethod[Plan]:
+        """Added noise is known exactly, so the strengths do not apply to it."""
+        return method.configure(self.options | _FULL_STRENGTH if adding else self.options)
+
+    def key(self, name: str) -> ResultKey | None:
+        """That of the result that the controls now ask for under this name."""
+        if self._request is None:
             return None
-        sigma, seed = (self.added_sigma, self.settings.seed) if self.added else (self.given_sigma, 0)
-        scene = Scene(self.source, self.added, sigma, seed)
-        settings = replace(self.settings, strength=1.0) if self.added else self.settings
-        return Request(scene, settings, self._methods, False, self._focus, self._channel, self.patch)
+        return self._request.key(
+            next((each for each in self._request.methods if each.method.name == name), None)
+        )
 
-    def is_final(self, method: str) -> bool:
-        """Whether the method's shot is complete and exact for the controls as they stand."""
-        shot, request = self.shots.get(method), self.request()
-        if not (shot and request) or self._loader.busy:
+    def is_final(self, name: str) -> bool:
+        """Whether the result of this name is complete and exact for the controls as they stand."""
+        result = self.results.get(name)
+        if result is None or self.loader.loading:
             return False
-        return shot.done == 1 and not shot.approximate and shot.recipe == request.recipe(method)
+        return result.done == 1 and not result.approximate and result.key == self.key(name)
 
     def load(self, path: Path) -> None:
-        self.stop()
-        self._loader.submit(
-            lambda: Source.read(path), self._show, on_error=self._fail, text=f"Reading {path.name}"
-        )
+        self._stop_denoising()
+        self.loader.open(path)
         self.changed.emit()
 
-    def set_sigma(self, sigma: float | None, *, live: bool = False) -> None:
-        if self.added:
-            self.added_sigma = sigma or 0.0
-        else:
-            self.given_sigma = sigma
-        self.refresh(preview=live)
+    def go_to(self, index: Index) -> None:
+        if self.image and not self.loader.loading:
+            self._stop_denoising()
+            self.loader.go_to(self.image, index)
 
     def set_added(self, kind: str | None) -> None:
         if bool(kind) != bool(self.added):
-            self.shots.clear()
+            self.results.clear()
         self.added = kind
         self.refresh()
 
-    def adjust(self, *, live: bool = False, **fields: Any) -> None:
-        self.settings = replace(self.settings, **fields)
+    def set_added_sigma(self, sigma: float, *, live: bool = False) -> None:
+        self.added_sigma = sigma
+        self.refresh(preview=live)
+
+    def give_noise(self, noise: float | Noise | None, *, live: bool = False) -> None:
+        """Set the noise of the channel in view. None has it estimated."""
+        self.given.pop(self.channel, None)
+        if noise is not None:
+            self.given[self.channel] = noise
+        self.refresh(preview=live)
+
+    def adjust(self, *, live: bool = False, **options: Any) -> None:
+        self.options = self.options | options
         self.refresh(preview=live)
 
     def show_contents(self, contents: Sequence[str]) -> None:
-        self._methods = tuple(content for content in contents if content in METHODS)
-        self.shots = {method: shot for method, shot in self.shots.items() if method in (NOISY, *contents)}
+        self.methods = tuple(DENOISERS[name] for name in dict.fromkeys(contents) if name in DENOISERS)
+        self.results = {name: result for name, result in self.results.items() if name in (NOISY, *contents)}
         self.refresh()
 
     def inspect(self, channel: int | None) -> None:
-        """Have the model of `channel` described, or none."""
-        if channel != self._channel:
-            self._channel = channel
+        """Have the model of an opponent channel reported, or none."""
+        if channel != self._inspected:
+            self._inspected = channel
             if channel is not None:
                 self.refresh()
 
@@ -117,14 +173,14 @@ class Session(QObject):
 
     def look_at(self, focus: Tile | None) -> None:
         moved, self._focus = focus != self._focus, focus
-        if moved and self.source and self.source.is_large and self._worker.busy:
+        if moved and self.image and is_large(self.image) and self._worker.busy:
             self._settle.start()
 
     def refresh(self, *, preview: bool = False) -> None:
         """Bring the results up to date. A `preview` is one step of a drag; the exact result follows a pause."""
-        request = self.request()
-        if request and not self._loader.busy:
-            request, comparison = replace(request, preview=preview), self._comparison
+        self._request = self._new_request()
+        if self._request and not self.loader.loading:
+            request, comparison = replace(self._request, preview=preview), self._comparison
             # A step of a drag is never interrupted by the next, or a steady drag would show nothing.
             self._worker.submit(
                 lambda: comparison().run(request) and None,
@@ -135,31 +191,56 @@ class Session(QObject):
             self._settle.start() if preview else self._settle.stop()
         self.changed.emit()
 
+    def resume(self) -> None:
+        self.loader.resume()
+        self.refresh()
+
     def stop(self) -> None:
+        self.loader.cancel()
+        self._stop_denoising()
+        self.changed.emit()
+
+    def _stop_denoising(self) -> None:
         self._settle.stop()
         self._worker.cancel()
         self._previewing = False
 
-    def _show(self, source: Source | None) -> None:
-        self._loader.cancel()
-        if source and source.white != self._white:
-            self.added_sigma = float(f"{self.added_sigma * source.white / self._white:.3g}")
-            self.given_sigma, self._white = None, source.white
-        self.source, self.shots, self.patch = source, {}, None
-        self.source_changed.emit()
-        self.insight_arrived.emit(Insight())
+    def _new_request(self) -> Request | None:
+        if self.opened is None:
+            return None
+        image, adding = self.opened.image, bool(self.added)
+        source = NoisyInput(image, self.noise_setting(adding), self.options["neighbours"] * image.is_stack)
+        methods = tuple(self.configure(method, adding) for method in self.methods)
+        query = None
+        if self._inspected is not None:
+            query = ModelQuery(self.configure(RANDOM_OMP, adding), self._inspected, self.patch)
+        return Request(source, methods, self.opened.index, focus=self._focus, query=query)
+
+    def _show(self, opened: OpenPlane | None) -> None:
+        self._stop_denoising()
+        if opened and opened.image is not self.image:
+            self._adapt_noise(opened.image)
+            self.patch = None
+        self.opened, self.results = opened, {}
+        self._request = self._new_request()
+        self.image_changed.emit()
+        self.report_arrived.emit(ModelReport())
         self.refresh()
 
-    def _fail(self, message: str) -> None:
-        self._show(None)
-        self._complain(message)
+    def _adapt_noise(self, image: Image) -> None:
+        """Noise that was set for one image holds for the next only if that is of the same kind."""
+        kind = image.white, image.is_colour, image.length("C")
+        if image.white != self._kind[0]:
+            self.added_sigma = float(f"{self.added_sigma * image.white / self._kind[0]:.3g}")
+        if kind != self._kind:
+            self._kind, self.given = kind, {}
 
-    def _receive(self, result: Shot | Insight) -> None:
-        if isinstance(result, Insight):
-            self.insight_arrived.emit(result)
-        elif bool(result.recipe[0].added) == bool(self.added):
-            self.shots[result.method] = result
-            self.shot_arrived.emit(result.method)
+    def _receive(self, value: Result | ModelReport) -> None:
+        if isinstance(value, ModelReport):
+            self.report_arrived.emit(value)
+        elif bool(value.key.input.noise.added) == bool(self.added):
+            self.results[value.name] = value
+            self.result_arrived.emit(value.name)
 
 
 def _new_comparison() -> "Comparison":

@@ -1,122 +1,63 @@
-"""The settings that most people can leave alone."""
+"""The options of the methods in view, which most people can leave alone."""
 
-from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QFormLayout, QWidget
+from typing import Any
 
-from bayeslens.engine.denoising.settings import LARGEST_PATCH, MAX_RUNS, SMALLEST_PATCH
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from bayeslens.engine.denoising.inputs import NEIGHBOURS
+from bayeslens.engine.denoising.methods import DENOISERS
+from bayeslens.engine.denoising.methods.estimators import SEED
+from bayeslens.engine.denoising.methods.options import COLOUR_STRENGTH, STRENGTH
+from bayeslens.engine.options import Option
 from bayeslens.gui.denoise.session import Session
-from bayeslens.gui.widgets.choice import Choice
-from bayeslens.gui.widgets.controls import number_box, whole_number_box
-from bayeslens.gui.widgets.slider import SliderBox
-from bayeslens.gui.widgets.text import add_row, heading
+from bayeslens.gui.widgets.option_form import OptionForm
+from bayeslens.gui.widgets.text import heading, plain_label
 
-_EFFORTS = {
-    "fast": ("Fast", "Several times quicker than the default, and a little worse."),
-    "default": ("Default", "Good for almost everything."),
-    "best": ("Best", "Several times slower than the default, and a little better."),
-}
-_DICTIONARIES = {
-    "dct": ("Cosines (DCT)", "Smooth waves of rising frequency, as in JPEG and in the paper."),
-    "wavelet": ("Haar wavelets", "Steps at several scales, which suit sharp upright edges."),
-    "learned": ("Learned", "Patterns adapted to this very image, starting from the cosines."),
-}
-_FITS = {
-    "em": (
-        "Exact EM",
-        "Finds the prior under which the noisy image is most likely. There is nothing to set.",
-    ),
-    "paper": ("The paper's", "Drops the weakest patterns from each patch, and counts what remains."),
-    "simple": (
-        "Simple model",
-        "The paper's first model: every patch uses the same number of equally likely patterns.",
-    ),
-}
+_ABOVE_THE_PANES = (STRENGTH, COLOUR_STRENGTH, SEED)
 
 
 class SettingsPanel(QWidget):
-    #: Black and white, as shares of the image's white.
-    levels_changed = Signal(float, float)
-
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.effort, self.dictionary, self.fit = Choice(_EFFORTS), Choice(_DICTIONARIES), Choice(_FITS)
-        self.patch_size = whole_number_box(SMALLEST_PATCH, LARGEST_PATCH, " px")
-        self.stride = whole_number_box(1, LARGEST_PATCH, " px")
-        self.runs = whole_number_box(1, MAX_RUNS)
-        self.threshold = number_box(0, 5, " σ")
-        self.threshold.setSpecialValueText("Automatic")
-        self.black, self.white = (SliderBox(-50, 150, value, decimals=0) for value in (0, 100))
-
-        form = QFormLayout(self)
-        form.addRow(heading("MAP, MMSE, Random-OMP, median"))
-        add_row(
-            form, "Patch size", self.patch_size, "The image is cut into squares this wide. The paper uses 8."
-        )
-        add_row(
-            form, "Stride", self.stride, "The step from one patch to the next. Smaller is better and slower."
-        )
-        add_row(form, "Dictionary", self.dictionary, "The patterns (atoms) that every patch is built from.")
-        add_row(
-            form,
-            "Prior fit",
-            self.fit,
-            "How the model learns which patterns are common, from the noisy image alone.",
-        )
-        add_row(
-            form, "Threshold", self.threshold,
-            "How much of each patch the paper's fit drops as noise. Automatic: 0.1 σ for weak noise, else 1 σ.",
-        )  # fmt: skip
-        add_row(
-            form,
-            "Runs",
-            self.runs,
-            "How many random sets of patterns Random-OMP averages. The paper uses 20.",
-        )
-        form.addRow(heading("Nonlocal"))
-        add_row(form, "Effort", self.effort, "Trades time for quality.")
-        form.addRow(heading("Display"))
-        for name, slider in (("Black", self.black), ("White", self.white)):
-            slider.box.setSuffix(" %")
-            add_row(
-                form,
-                name,
-                slider,
-                f"The level that every pane shows as {name.lower()}. Exported results do not change.",
-            )
-            slider.changed.connect(
-                lambda: self.levels_changed.emit(self.black.value() / 100, self.white.value() / 100)
-            )
-
-        self.effort.chosen.connect(lambda effort: session.adjust(effort=effort))
-        self.dictionary.chosen.connect(lambda dictionary: session.adjust(dictionary=dictionary))
-        self.fit.chosen.connect(lambda fit: session.adjust(fit=fit))
-        self.patch_size.valueChanged.connect(self._resize_patches)
-        self.stride.valueChanged.connect(lambda stride: session.adjust(stride=stride))
-        self.runs.valueChanged.connect(lambda runs: session.adjust(runs=runs))
-        self.threshold.valueChanged.connect(lambda threshold: session.adjust(threshold=threshold or None))
-        self._shown: object = None
+        #: The control of each option, by its name.
+        self.controls: dict[str, Any] = {}
+        self._sections: list[tuple[list[Option], QWidget, OptionForm]] = []
+        self._layout = QVBoxLayout(self)
+        self._layout.setContentsMargins(6, 6, 6, 6)
+        self._layout.setSpacing(2)
+        for methods, options in DENOISERS.option_groups().items():
+            if here := [option for option in options if option not in _ABOVE_THE_PANES]:
+                self._add_section(", ".join(method.title for method in methods), here)
+        self._add_section("Stacks", [NEIGHBOURS])
+        self._empty = plain_label("The methods in view have no settings.", wrap=True, muted=True)
+        self._layout.addWidget(self._empty)
+        self._layout.addStretch()
         session.changed.connect(self._follow)
         self._follow()
 
-    def _resize_patches(self, size: int) -> None:
-        settings = self._session.settings
-        overlapping = settings.stride < settings.patch_size
-        self._session.adjust(patch_size=size, stride=min(settings.stride, size) if overlapping else size)
+    def _add_section(self, title: str, options: list[Option]) -> None:
+        label, form = heading(title), OptionForm(options)
+        form.changed.connect(self._adjust)
+        self.controls |= form.controls
+        self._sections.append((options, label, form))
+        self._layout.addWidget(label)
+        self._layout.addWidget(form)
+
+    def _adjust(self, name: str, value: Any) -> None:
+        options, changes = self._session.options, {name: value}
+        if name == "patch_size" and options["stride"] >= min(options["patch_size"], value):
+            changes["stride"] = value  # Blocks stay blocks.
+        self._session.adjust(**changes)
 
     def _follow(self) -> None:
-        settings = self._session.settings
-        if settings is self._shown:
-            return
-        self._shown = settings
-        with QSignalBlocker(self.stride), QSignalBlocker(self.patch_size), QSignalBlocker(self.runs):
-            self.patch_size.setValue(settings.patch_size)
-            self.stride.setMaximum(settings.patch_size)
-            self.stride.setValue(settings.stride)
-            self.runs.setValue(settings.runs)
-        with QSignalBlocker(self.threshold):
-            self.threshold.setValue(settings.threshold or 0)
-        self.threshold.setEnabled(settings.fit != "em")
-        self.effort.set_value(settings.effort)
-        self.dictionary.set_value(settings.dictionary)
-        self.fit.set_value(settings.fit)
+        session = self._session
+        in_use = {option for method in session.methods for option in method.options}
+        if session.image and session.image.is_stack:
+            in_use.add(NEIGHBOURS)
+        for options, label, form in self._sections:
+            if not form.values().items() <= session.options.items():
+                form.set_values(session.options)
+            for widget in (label, form):
+                widget.setVisible(options[0] in in_use)
+        self._empty.setVisible(all(form.isHidden() for _, _, form in self._sections))

@@ -7,10 +7,12 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from bayeslens.engine.denoising.compare.shots import NOISY, Insight
+from bayeslens.engine.denoising.compare.results import NOISY, ModelReport
+from bayeslens.engine.denoising.methods import DENOISERS
 from bayeslens.engine.denoising.tiles import Tile
 from bayeslens.gui.denoise import labels, looks
 from bayeslens.gui.denoise.labels import CLEAN
+from bayeslens.gui.denoise.levels import Levels
 from bayeslens.gui.denoise.pane import ResultPane, WipePane, draw
 from bayeslens.gui.denoise.session import Session
 from bayeslens.gui.widgets.colour_bar import ColourBar, short_number
@@ -19,25 +21,25 @@ from bayeslens.gui.widgets.panes import PaneGrid
 from bayeslens.gui.widgets.text import plain_tip
 
 MAX_PANES = 10
-_NEXT_CONTENTS = ("nonlocal", "mmse", "map", "random-omp", "median", "nl-means", "tv", "wavelet", NOISY)
+_PAPERS_ESTIMATORS = ("map", "mmse", "random-omp")
 
 
 class Viewer(QWidget):
     export_requested = Signal(str)
     remarked = Signal(str)
+    #: The panes now show other things.
+    arranged = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, levels: Levels) -> None:
         super().__init__()
-        self._session = session
+        self._session, self._levels = session, levels
         #: What the panes show when noise is added (True) and when it is not.
-        self.layouts = {True: [CLEAN, NOISY, "map", "mmse", "random-omp"], False: [NOISY, "nonlocal"]}
-        self._wiped = {True: ["map", "mmse"], False: [NOISY, "nonlocal"]}
+        self.layouts = {True: [CLEAN, NOISY, *_PAPERS_ESTIMATORS], False: [NOISY, DENOISERS.default.name]}
+        self._wiped = {True: ["map", "mmse"], False: [NOISY, DENOISERS.default.name]}
         self._adding: bool | None = None
         self._shape: tuple[int, ...] = ()
         self._patch: QRectF | None = None
         self.look, self.wiping, self.flickering = "image", False, False
-        #: Black and white, as shares of the image's white.
-        self.level_shares = (0.0, 1.0)
         self.panes: list[ResultPane] = []
         self.grid, self.wipe, self._key = PaneGrid(), WipePane(), ColourBar(looks.look_colours("removed"))
         self.grid.add(self.wipe)
@@ -50,25 +52,28 @@ class Viewer(QWidget):
             choice.chosen.connect(lambda content, side=side: self.choose(side, content))
         self.grid.link.hovered.connect(self._read_out)
         self.grid.link.moved.connect(lambda: session.look_at(self.visible_part()))
-        session.source_changed.connect(self._show_source)
+        session.image_changed.connect(self._show_image)
+        session.loader.previewed.connect(self._show_preview)
+        levels.changed.connect(self.redraw)
         session.changed.connect(self._follow_session)
-        session.shot_arrived.connect(self.redraw)
-        session.insight_arrived.connect(self._outline_patch)
+        session.result_arrived.connect(self._show_result)
+        session.report_arrived.connect(self._outline_patch)
 
     @property
     def contents(self) -> list[str]:
         return (self._wiped if self.wiping else self.layouts)[bool(self._session.added)]
 
     @property
+    def shows_estimators(self) -> bool:
+        return set(_PAPERS_ESTIMATORS) <= set(self.layouts[bool(self._session.added)])
+
+    @property
     def lead_view(self) -> ImageView:
         return self.wipe.view if self.wiping else self.panes[0].view
 
     def drawing(self, content: str) -> looks.Drawing | None:
-        white = self._session.source.white if self._session.source else 1.0
         look = "image" if self.look == "error" and not self._session.added else self.look
-        return looks.drawing(
-            self._session, content, look, (self.level_shares[0] * white, self.level_shares[1] * white)
-        )
+        return looks.drawing(self._session, content, look, self._levels.values)
 
     def visible_part(self) -> Tile | None:
         """None while the whole image is in view."""
@@ -88,8 +93,19 @@ class Viewer(QWidget):
 
     def add_pane(self) -> None:
         if not self.wiping and len(self.contents) < MAX_PANES:
-            self.contents.append(next((each for each in _NEXT_CONTENTS if each not in self.contents), NOISY))
+            self.contents.append(next((each for each in DENOISERS if each not in self.contents), NOISY))
             self.arrange()
+
+    def show_estimators(self, shown: bool) -> None:
+        """Add a pane for each of the paper's estimators, or close those."""
+        layout = self.layouts[bool(self._session.added)]
+        others = [content for content in layout if content not in _PAPERS_ESTIMATORS]
+        layout[:] = (
+            [*others[: MAX_PANES - len(_PAPERS_ESTIMATORS)], *_PAPERS_ESTIMATORS]
+            if shown
+            else others or [NOISY]
+        )
+        self.arrange()
 
     def close_pane(self, index: int) -> None:
         if len(self.contents) > 1:
@@ -114,15 +130,11 @@ class Viewer(QWidget):
             self.flickering = flickering
             self.redraw()
 
-    def set_level_shares(self, black: float, white: float) -> None:
-        self.level_shares = black, white
-        self.redraw()
-
     def arrange(self) -> None:
         self._adding = bool(self._session.added)
         while len(self.panes) < len(self.layouts[self._adding]):
             self._make_pane()
-        options = {name: words for name, words in labels.CONTENTS.items() if self._adding or name != CLEAN}
+        options = labels.contents(self._adding)
         choices = self.wipe.choices if self.wiping else [pane.choice for pane in self.panes]
         for choice, content in zip(choices, self.contents, strict=False):
             if choice.count() != len(options):
@@ -131,6 +143,7 @@ class Viewer(QWidget):
         self.grid.show_only([self.wipe] if self.wiping else self.panes[: len(self.contents)])
         self._session.show_contents(self.contents)
         self.redraw()
+        self.arranged.emit()
 
     def redraw(self, only: str | None = None) -> None:
         shown = self._shown_contents()
@@ -147,11 +160,14 @@ class Viewer(QWidget):
             self._key.set_levels(*looks.difference_levels(self._session, self.look))
         self._annotate()
 
+    def title(self, content: str) -> str:
+        return labels.contents(bool(self._session.added))[content][0]
+
     def caption(self, content: str) -> str:
-        source, shot = self._session.source, self._session.shots.get(content)
-        if content == CLEAN and source:
-            return f"{source.colour.shape[1]}×{source.colour.shape[0]}  ·  {source.path.name}"
-        return labels.caption(shot) if shot else ""
+        image, result = self._session.image, self._session.results.get(content)
+        if image and (content == CLEAN or (content == NOISY and not self._session.added)):
+            return labels.describe_image(image)
+        return labels.caption(result) if result else ""
 
     def _shown_contents(self) -> Sequence[str]:
         if not self.flickering:
@@ -174,14 +190,17 @@ class Viewer(QWidget):
         view.set_extent(QRectF(-0.5, -0.5, *self._shape[::-1]) if self._shape else None)
 
     def _notice(self, content: str) -> str:
-        session, shot, request = self._session, self._session.shots.get(content), self._session.request()
-        if request is None or content == CLEAN or session.is_final(content):
+        session, result = self._session, self._session.results.get(content)
+        if session.loader.loading:
+            return "reading…"
+        is_stored = content == CLEAN or (content == NOISY and not session.added)
+        if session.image is None or is_stored or session.is_final(content):
             return ""
         if not session.working:
             return "stopped (F5 resumes)"
-        if shot and shot.recipe == request.recipe(content):
-            return f"{shot.done:.0%}" if shot.done < 1 else "preview"
-        return "updating…"
+        if result and result.key == session.key(content):
+            return f"{result.done:.0%} done" if result.done < 1 else "preview"
+        return "updating…" if result else "denoising…"
 
     def _annotate(self) -> None:
         shown = self._shown_contents()
@@ -193,16 +212,11 @@ class Viewer(QWidget):
                 label.setText(self.caption(content))
             return
         for pane, content in zip(self.panes, self.contents, strict=False):
-            shot = self._session.shots.get(content)
-            pane.view.set_notice(labels.title(shown[0]) if self.flickering else self._notice(content))
+            result = self._session.results.get(content)
+            pane.view.set_notice(self.title(shown[0]) if self.flickering else self._notice(content))
             pane.caption.setText(self.caption(content))
-            fit = (
-                f" Fitting the prior, which the patch estimators share, took {labels.duration(shot.fit_seconds)} more."
-                if shot and shot.fit_seconds
-                else ""
-            )
-            pane.caption.setToolTip(plain_tip(labels.SCORES_TIP + fit))
-            pane.export.setVisible(content != CLEAN)
+            pane.caption.setToolTip(plain_tip(labels.caption_tip(result) if result else ""))
+            pane.export.setVisible(content != CLEAN and (content != NOISY or bool(self._adding)))
             pane.export.setEnabled(self._session.is_final(content))
             pane.remove.setEnabled(len(self.contents) > 1)
 
@@ -211,9 +225,19 @@ class Viewer(QWidget):
             self.arrange()
         self._annotate()
 
-    def _show_source(self) -> None:
-        source, last_shape = self._session.source, self._shape
-        self._shape = source.colour.shape[:2] if source else ()
+    def _show_result(self, name: str) -> None:
+        self.redraw(name if self.look == "image" else None)  # The other looks share their scale.
+
+    def _show_preview(self, pixels: np.ndarray) -> None:
+        """A quick look at the image that is being read, in the place of the last one."""
+        cell = min(np.divide(self._shape or pixels.shape[:2], pixels.shape[:2]))
+        for picture in (*self.wipe.pictures, *(pane.view.picture for pane in self.panes)):
+            picture.set_image(None)
+        self.lead_view.picture.set_image(pixels, (0, 255), cell=float(cell))
+
+    def _show_image(self) -> None:
+        image, last_shape = self._session.image, self._shape
+        self._shape = image.size if image else ()
         # Images of one size keep the zoom, so that one place can be compared through a folder.
         if self._shape != last_shape:
             for view in (self.wipe.view, *(pane.view for pane in self.panes)):
@@ -224,8 +248,8 @@ class Viewer(QWidget):
             self.wipe.centre_divider()
         self.redraw()
 
-    def _outline_patch(self, insight: Insight) -> None:
-        patch = insight.patch
+    def _outline_patch(self, report: ModelReport) -> None:
+        patch = report.patch
         self._patch = QRectF(patch.left - 0.5, patch.top - 0.5, *patch.inclusion.shape) if patch else None
         for pane in (self.wipe, *self.panes):
             pane.outline(self._patch)
@@ -235,7 +259,7 @@ class Viewer(QWidget):
         pictures = self.wipe.pictures if self.wiping else [pane.view.picture for pane in self.panes]
         for picture, content in zip(pictures, self._shown_contents(), strict=False):
             if position is not None and (value := picture.value_at(position.x(), position.y())) is not None:
-                values.append(f"{labels.title(content)} {', '.join(map(short_number, np.ravel(value)[:3]))}")
+                values.append(f"{self.title(content)} {', '.join(map(short_number, np.ravel(value)[:3]))}")
         if position is not None and values:
             self.remarked.emit(
                 f"x {round(position.x())}, y {round(position.y())}:   {'   ·   '.join(values)}"

@@ -1,5 +1,7 @@
 """Small controls, set up the one way that the program uses them."""
 
+import math
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDoubleSpinBox, QSpinBox, QToolButton
 
@@ -26,3 +28,8 @@ def flat_button(text: str, tip: str) -> QToolButton:
     button.setToolTip(plain_tip(tip))
     button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     return button
+
+
+def decimals_for(scale: float) -> int:
+    """As many as give four digits to a number of this size."""
+    return max(0, 3 - math.floor(math.log10(scale)))

@@ -22,6 +22,7 @@ class Heatmap(ImagePane):
         describe: Callable[[int, int], str] = lambda x, y: f"({x}, {y})",
     ) -> None:
         super().__init__(title)
+        self.view.set_zoom_shown(False)
         self._colours, self._describe = colour_table(colours), describe
         self._logarithmic = False
         self.bar = ColourBar(self._colours)

@@ -7,6 +7,7 @@ from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 
 from bayeslens.gui.widgets.picture import PictureItem
+from bayeslens.gui.widgets.zoom_control import ZoomControl
 
 
 class ImageView(pg.GraphicsView):
@@ -15,6 +16,8 @@ class ImageView(pg.GraphicsView):
     #: The image position (a QPointF) under the mouse, or None once it has left.
     hovered = Signal(object)
     clicked = Signal(QPointF)
+    #: The user pressed the view's own Fit button.
+    fit_requested = Signal()
 
     def __init__(self, box: pg.ViewBox | None = None) -> None:
         super().__init__(background=None)
@@ -33,6 +36,11 @@ class ImageView(pg.GraphicsView):
         self._cursor: QPointF | None = None
         self.notice = ""
         self._extent: QRectF | None = None
+        self._zoom_shown = True
+        self.zoom_control = ZoomControl(self)
+        self.zoom_control.fit.clicked.connect(self.fit_requested)
+        self.zoom_control.actual.clicked.connect(lambda: self.set_zoom(1))
+        self.fit_requested.connect(self.fit)
         self.box.sigRangeChangedManually.connect(self._moved_by_hand)
         self.scene().sigMouseClicked.connect(self._click)
         self._follow_palette()
@@ -56,6 +64,11 @@ class ImageView(pg.GraphicsView):
         factor = self.zoom() / min(max(zoom, 1e-3), 256)
         self.box.scaleBy((factor, factor))
         self.box.sigRangeChangedManually.emit([True, True])
+
+    def set_zoom_shown(self, shown: bool) -> None:
+        """Whether the corner has the zoom readout and its buttons. Of linked views, one is enough."""
+        self._zoom_shown = shown
+        self.viewport().update()
 
     def show_cursor(self, position: QPointF | None) -> None:
         """Mark where the mouse is in a linked view."""
@@ -92,6 +105,8 @@ class ImageView(pg.GraphicsView):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
+        has_picture = self.picture.pixels is not None or self._extent is not None
+        self.zoom_control.show_zoom(self.zoom() if self._zoom_shown and has_picture else None)
         with QPainter(self.viewport()) as painter:
             if self._cursor is not None:
                 centre = self.mapFromScene(self.box.mapViewToScene(self._cursor))
@@ -133,6 +148,7 @@ class ViewLink(QObject):
         view.box.sigRangeChangedManually.connect(lambda: self.follow(view))
         view.hovered.connect(lambda position: self._hover(view, position))
         view.clicked.connect(self.clicked)
+        view.fit_requested.connect(self.fit)
 
     def fit(self) -> None:
         for view in self.views:

@@ -51,6 +51,9 @@ class PaneGrid(QWidget):
             if pane.parent() is not self:
                 pane.setParent(self)
             pane.show()
+        views = [pane.view for pane in panes if isinstance(pane, ImagePane)]
+        for view in views:
+            view.set_zoom_shown(view is views[-1])
         self._arrange()
 
     def set_aspect(self, width_over_height: float) -> None:

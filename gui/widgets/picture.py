@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
-from bayeslens.engine.images import to_display, white_level
+from bayeslens.engine.images import to_display, to_screen, white_level
 
 _FORMATS = {
     1: QImage.Format.Format_Grayscale8,
@@ -43,6 +43,14 @@ def from_qimage(image: QImage) -> np.ndarray:
     return np.array(converted.constBits()).reshape(converted.height(), converted.width(), 4)[..., :3]
 
 
+def screen_pixels(
+    pixels: np.ndarray, levels: tuple[float, float], colours: np.ndarray | None, profile: bytes | None
+) -> np.ndarray:
+    """8-bit sRGB, with `levels` as black and white, or through a `colour_table`."""
+    shown = to_display(pixels, levels)
+    return to_screen(shown, profile) if colours is None else colours[shown]
+
+
 def colour_table(name: str) -> np.ndarray:
     """256×3 bytes of one of pyqtgraph's colour maps."""
     return pg.colormap.get(name).getLookupTable(nPts=256, alpha=False)
@@ -57,6 +65,7 @@ class PictureItem(pg.GraphicsObject):
         self.levels = (0.0, 255.0)
         self._colours: np.ndarray | None = None
         self._cell = 1.0
+        self._profile: bytes | None = None
         self._drawn: tuple[tuple[slice, slice], QImage] | None = None
         #: Only this part is drawn, in image coordinates.
         self.clip: QRectF | None = None
@@ -68,13 +77,16 @@ class PictureItem(pg.GraphicsObject):
         *,
         colours: np.ndarray | None = None,
         cell: float = 1.0,
+        profile: bytes | None = None,
     ) -> None:
         """Show `pixels` with `levels` as black and white, or through a `colour_table`.
 
-        Each sample covers `cell` pixels each way, so that a coarse map can lie over an image.
+        Each sample covers `cell` pixels each way, so that a coarse map can lie over an image. `profile` is the
+        pixels' ICC profile, from which they are converted for the screen.
         """
         self.prepareGeometryChange()
         self.pixels, self._colours, self._cell = pixels, colours, cell
+        self._profile = profile
         if levels is None and pixels is not None:
             levels = 0.0, white_level(pixels[:, :])
         self.set_levels(levels or self.levels)
@@ -110,8 +122,10 @@ class PictureItem(pg.GraphicsObject):
             return
         rows, columns = region = self._region(self.pixels.shape, visible, max(1, math.floor(1 / zoom + 0.3)))
         if self._drawn is None or self._drawn[0] != region:
-            shown = to_display(self.pixels[region], self.levels)
-            self._drawn = region, to_qimage(shown if self._colours is None else self._colours[shown])
+            self._drawn = (
+                region,
+                to_qimage(screen_pixels(self.pixels[region], self.levels, self._colours, self._profile)),
+            )
         image, size = self._drawn[1], rows.step * self._cell
         # A sample that stands for several pixels is drawn centred on the one it was taken from.
         left, top = ((span.start + 0.5) * self._cell - size / 2 - 0.5 for span in (columns, rows))

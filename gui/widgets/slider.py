@@ -53,6 +53,11 @@ class SliderBox(QWidget):
             share = (self._scale(self.box.value()) - self._start) / self._span
             self.slider.setValue(round(min(share, 1.0) * self.slider.maximum()))
 
+    def follow(self, value: float) -> None:
+        """`set_value`, unless that is the value already: it would wipe out what is being typed."""
+        if round(value, self.box.decimals()) != self.value():
+            self.set_value(value)
+
     def set_range(
         self, low: float, high: float, *, decimals: int = 1, typed_high: float | None = None
     ) -> None:

@@ -12,8 +12,8 @@ from measure import data_folder, peak_megabytes, race, run_sections, seconds, ve
 from PIL import Image
 
 from bayeslens.engine import denoise, psnr, read_image
+from bayeslens.engine.denoising.methods.options import EFFORTS
 from bayeslens.engine.denoising.noise import camera_noise
-from bayeslens.engine.denoising.settings import EFFORTS
 from bayeslens.engine.images import quantise, to_grey
 from bayeslens.engine.jobs import use_threads
 

@@ -2,14 +2,15 @@
 
 from bayeslens.engine.options import Option
 
-_EFFORTS = {
+_EFFORT_LABELS = {
     "fast": ("Fast", "Several times quicker than the default, and a little worse."),
     "default": ("Default", "Good for almost everything."),
     "best": ("Best", "Several times slower than the default, and a little better."),
 }
 
+EFFORTS = tuple(_EFFORT_LABELS)
 EFFORT = Option(
-    "effort", "Effort", "default", "Trades time for quality.", choices=tuple(_EFFORTS), choice_labels=_EFFORTS
+    "effort", "Effort", "default", "Trades time for quality.", choices=EFFORTS, choice_labels=_EFFORT_LABELS
 )
 STRENGTH = Option(
     "strength",

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bayeslens.engine.denoising.colour import from_opponent, to_opponent
 from bayeslens.engine.denoising.patchwise.patches import PatchFilter, at_least, patch_starts, sample_patches
-from bayeslens.engine.denoising.settings import Settings
 from bayeslens.engine.denoising.tiles import Tile, float_type, square_tiles
 from bayeslens.engine.images import white_level
 from bayeslens.engine.jobs import in_stages, single_blas_thread, stage
+from bayeslens.engine.sparse import DEFAULT_RUNS
 from bayeslens.engine.sparse.dictionaries import dct_dictionary, learn_dictionary, wavelet_dictionary
 from bayeslens.engine.sparse.fitting import EM_ITERATIONS, fit_prior
 from bayeslens.engine.sparse.prior import SparsePrior
@@ -23,6 +23,20 @@ _LEARNED_FROM = 12_000
 _WARM_ITERATIONS = 2
 # Up to this share of white the paper counts noise as weak, and its fit drops less.
 _WEAK_NOISE = 12.5 / 255
+
+
+@dataclass(frozen=True)
+class PatchSettings:
+    """An estimator and its options, which `methods.estimators` describes."""
+
+    estimator: str
+    patch_size: int
+    stride: int
+    dictionary: str
+    fit: str
+    threshold: float | None
+    runs: int = DEFAULT_RUNS
+    seed: int = 0
 
 
 class NoisyImage:
@@ -47,7 +61,9 @@ class NoisyImage:
         return self.pixels[tile] - np.multiply(from_opponent(removed), self.sigma, dtype=self._type)
 
 
-def fit_priors(image: NoisyImage, settings: Settings, start: Sequence[SparsePrior] = ()) -> list[SparsePrior]:
+def fit_priors(
+    image: NoisyImage, settings: PatchSettings, start: Sequence[SparsePrior] = ()
+) -> list[SparsePrior]:
     """A prior for each plane, in the image's units.
 
     `start`, the priors for a slightly different σ, makes this quick and approximate.
@@ -74,7 +90,7 @@ def fit_priors(image: NoisyImage, settings: Settings, start: Sequence[SparsePrio
     return priors
 
 
-def _dictionary(image: NoisyImage, settings: Settings) -> np.ndarray:
+def _dictionary(image: NoisyImage, settings: PatchSettings) -> np.ndarray:
     if settings.dictionary == "learned":
         patches = sample_patches(image.pixels, settings.patch_size, _LEARNED_FROM, _LEARNED_FROM)
         return learn_dictionary(image.planes(patches)[0], 1.0)
@@ -82,7 +98,7 @@ def _dictionary(image: NoisyImage, settings: Settings) -> np.ndarray:
 
 
 class PatchPlan:
-    def __init__(self, image: NoisyImage, settings: Settings, priors: Sequence[SparsePrior]) -> None:
+    def __init__(self, image: NoisyImage, settings: PatchSettings, priors: Sequence[SparsePrior]) -> None:
         self.image, self.settings = image, settings
         self.priors = [
             prior if prior.dictionary is not None else replace(prior, dictionary=_dictionary(image, settings))
@@ -106,7 +122,7 @@ class PatchPlan:
         )
         for channel, patch_filter in enumerate(self.filters):
             planes[channel] = patch_filter.removed_noise(
-                planes[channel], rows - top, columns - left, settings.method,
+                planes[channel], rows - top, columns - left, settings.estimator,
                 runs=settings.runs, seed=settings.seed, origin=(channel, top, left),
             )  # fmt: skip
         inner = planes[

@@ -5,12 +5,13 @@ import sys
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image, ImageCms
 from skimage import data
 
 from bayeslens.engine import add_noise, denoise, psnr, read_image, write_image
 from bayeslens.engine.cli.main import main
-from bayeslens.engine.images import quantise, read_picture
+from bayeslens.engine.images import open_image, quantise
 
 CLEAN = data.camera()[100:164, 200:280]
 NOISY = quantise(add_noise(CLEAN, 20), np.uint8)
@@ -43,7 +44,7 @@ def test_a_file_comes_out_as_the_api_gives_it_with_its_settings(photo, tmp_path,
     assert psnr(CLEAN, expected.image) > psnr(CLEAN, NOISY) + 3
     with Image.open(tmp_path / "new" / "out.png") as stored:
         record = json.loads(stored.info["Description"])
-    assert (record["method"], record["sigma"]) == (options.get("method", "nonlocal"), expected.sigma)
+    assert (record["method"], record["sigma"]) == (options.get("method", "auto"), expected.sigma)
 
 
 def test_one_bad_file_does_not_stop_a_folder_and_no_result_replaces_another(tmp_path, capsys):
@@ -82,8 +83,8 @@ def test_depth_alpha_and_profile_survive(tmp_path, name, dtype, white):
     pixels = quantise(np.dstack([add_noise(clean, white / 20), clean[..., 0]]).clip(0, white), dtype)
     write_image(tmp_path / name, pixels, icc_profile=profile)
     assert run(tmp_path / name, "-o", tmp_path / "out") == 0
-    result = read_picture(tmp_path / "out" / name)
-    assert (result.pixels.dtype, result.icc_profile) == (pixels.dtype, profile)
+    result = open_image(tmp_path / "out" / name)
+    assert (result.pixels.dtype, result.metadata.icc_profile) == (pixels.dtype, profile)
     assert np.array_equal(result.pixels[..., 3], pixels[..., 3])
     assert psnr(clean, result.pixels, white) > psnr(clean, pixels, white) + 5
     assert len(np.unique(result.pixels[..., 0])) > 256
@@ -111,6 +112,10 @@ def test_scores_of_added_noise_keep_a_formula_name_as_text(tmp_path):
         ["--stride", "99"],
         ["--threads", "0"],
         ["--add-noise"],
+        ["--offset", "100"],
+        ["--gain", "2", "--sigma", "3"],
+        ["--neighbours", "-1"],
+        ["--quality", "0"],
     ],
     ids=" ".join,
 )
@@ -129,3 +134,37 @@ atexit.register(lambda: print("Qt" if "PySide6" in sys.modules else "no Qt"))
 main(["{command}", "--help"])"""
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert result.stdout.splitlines()[-1] == "no Qt"
+
+
+def test_scores_may_not_take_the_place_of_a_result_or_of_an_input(photo, tmp_path, capsys):
+    assert run(photo, "-o", tmp_path / "out.png", "--scores", tmp_path / "out.png", "--overwrite") == 1
+    assert run(photo, "-o", tmp_path / "out.png", "--scores", photo, "--overwrite") == 1
+    assert len(capsys.readouterr().err.splitlines()) == 2
+    assert not (tmp_path / "out.png").exists()
+    assert np.array_equal(read_image(photo), NOISY)
+
+
+def test_a_tree_is_mirrored_and_what_is_passed_over_is_named(tmp_path, capsys):
+    for name in ("in/a.png", "in/day 2/a.png"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        write_image(tmp_path / name, NOISY)
+    (tmp_path / "in/day 2/clip.mov").write_text("a film")
+    words = ["--sigma", 20, "--method", "wavelet", "--format", "tif", "--depth", "float"]
+    assert run(tmp_path / "in", "-o", tmp_path / "out", *words, "--scores", tmp_path / "scores.csv") == 0
+    assert np.array_equal(
+        read_image(tmp_path / "out/day 2/a.tif"), denoise(NOISY, 20, method="wavelet").image
+    )
+    assert "day 2/clip.mov" in capsys.readouterr().out
+    rows = csv.DictReader((tmp_path / "scores.csv").read_text().splitlines())
+    assert [row["image"] for row in rows] == ["a.png", "day 2/a.png"]
+
+
+def test_a_stack_comes_back_with_its_axes_as_the_api_gives_it(tmp_path, rng, capsys):
+    stack = (CLEAN + np.array([5, 20])[:, None, None] * rng.standard_normal((3, 2, *CLEAN.shape))).astype("f")
+    tifffile.imwrite(tmp_path / "stack.tif", stack, imagej=True, metadata={"axes": "ZCYX"})
+    assert run(tmp_path / "stack.tif", "-o", tmp_path / "out", "--method", "mmse", "--stride", 4) == 0
+    expected = denoise(stack, method="mmse", stride=4, axes="ZCYX")
+    with tifffile.TiffFile(tmp_path / "out/stack.tif") as written:
+        assert written.series[0].axes == "ZCYX"
+        assert np.array_equal(written.asarray(), expected.image)
+    assert f"noise {expected.noise[0].sigma:.3g} / {expected.noise[1].sigma:.3g}" in capsys.readouterr().out

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,22 +6,23 @@ from skimage import data
 
 from bayeslens.engine import add_noise, denoise, psnr
 from bayeslens.engine.denoising.compare.comparison import Comparison
-from bayeslens.engine.denoising.compare.scene import Scene, Source
-from bayeslens.engine.denoising.compare.shots import Request
-from bayeslens.engine.denoising.settings import Settings
-from bayeslens.engine.images import Picture
+from bayeslens.engine.denoising.compare.results import Request
+from bayeslens.engine.denoising.inputs import NoiseSetting, NoisyInput
+from bayeslens.engine.denoising.methods import DENOISERS
+from bayeslens.engine.images import Image
 from bayeslens.engine.jobs import Cancelled, Job
 
 
-def scene_of(pixels, sigma):
-    return Scene(Source(Path("photo.png"), Picture(pixels), 255.0), "white", sigma)
+def request_for(pixels, method, **options):
+    source = NoisyInput(Image.from_array(pixels), NoiseSetting(25.0, "white"))
+    return Request(source, (DENOISERS.configure(method, options),))
 
 
 def test_a_preview_starts_from_the_last_fit_and_is_nearly_as_good():
     clean, comparison = data.camera()[:256, 128:384], Comparison()
-    request = Request(scene_of(clean, 25.0), Settings(stride=8), ("mmse",))
+    request = request_for(clean, "mmse", stride=8)
     comparison.run(request)
-    moved = replace(request, scene=replace(request.scene, sigma=28.0))
+    moved = replace(request, input=replace(request.input, noise=NoiseSetting(28.0, "white")))
     preview, settled = comparison.run(replace(moved, preview=True))[-1], comparison.run(moved)[-1]
     assert preview.approximate
     assert preview.psnr == pytest.approx(settled.psnr, abs=0.05)
@@ -32,13 +32,13 @@ def test_a_preview_starts_from_the_last_fit_and_is_nearly_as_good():
 @pytest.mark.parametrize("method", ["nonlocal", "mmse"])
 def test_on_a_large_image_the_part_in_view_comes_first_and_cancelled_work_resumes(method):
     clean, focus = np.tile(data.camera(), (3, 3))[:1100], np.s_[900:1000, 1400:1500]
-    request = Request(scene_of(clean, 25.0), Settings(effort="fast", stride=8), (method,), focus=focus)
+    request = replace(request_for(clean, method, effort="fast", stride=8), focus=focus)
     expected = denoise(add_noise(clean, 25), 25, method=method, effort="fast", stride=8).image
     comparison, seen = Comparison(), []
 
-    def stop_at_first_sight(shot):
-        if shot.method == method:
-            seen.append((shot.done, shot.pixels[focus].copy()))
+    def stop_at_first_sight(result):
+        if result.name == method:
+            seen.append((result.done, result.pixels[focus].copy()))
             job.cancelled.set()
 
     job = Job(on_partial=stop_at_first_sight)

@@ -4,8 +4,8 @@ from skimage import data, restoration
 
 from bayeslens.engine import BayesLensError, denoise, psnr, read_image
 from bayeslens.engine.denoising.groups import plan, plan_nonlocal
+from bayeslens.engine.denoising.methods.options import EFFORTS
 from bayeslens.engine.denoising.noise import NoiseModel, camera_noise
-from bayeslens.engine.denoising.settings import EFFORTS
 from bayeslens.engine.jobs import Cancelled, Job, use_threads
 
 GREY = data.camera()[60:260, 150:350]

@@ -15,14 +15,20 @@ from bayeslens.engine import (
     read_image,
     use_threads,
 )
-from bayeslens.engine.denoising.api import plan_denoising
+from bayeslens.engine.denoising.methods import DENOISERS
+from bayeslens.engine.denoising.methods.estimators import RANDOM_OMP, patch_plan
 from bayeslens.engine.denoising.noise import NoiseModel
 from bayeslens.engine.denoising.patchwise.explanation import block_maps, explain_patch
-from bayeslens.engine.denoising.settings import METHODS, Settings
+from bayeslens.engine.denoising.plan import NoisyPlane
 from bayeslens.engine.sparse import ESTIMATORS
 
 CLEAN = data.camera()[100:228, 150:310]
 NOISY = add_noise(CLEAN, 25)
+
+
+def plan_of(noisy, estimator, priors=(), **options):
+    plane = NoisyPlane(noisy, 255, NoiseModel.white(25), priors=priors)
+    return patch_plan(estimator, plane, **RANDOM_OMP.configure(options).options)
 
 
 @pytest.mark.parametrize("stride", [8, 3])
@@ -98,7 +104,7 @@ def test_units_do_not_matter(method, scale):
     channels=st.sampled_from([(), (1,), (2,), (3,), (4,)]),
     dtype=st.sampled_from(["uint8", "uint16", "int32", "float16", "float32", "float64", "bool"]),
     sigma=st.sampled_from([None, 0, 1e-300, 1e-6, 5, 1e12, 1e300]),
-    method=st.sampled_from(METHODS),
+    method=st.sampled_from(list(DENOISERS)),
     stride=st.integers(1, 8),
     flat=st.booleans(),
 )
@@ -120,7 +126,7 @@ def test_the_thread_count_does_not_matter(method):
 
 
 def test_tiles_leave_no_seams():
-    plan = plan_denoising(NOISY, NoiseModel.white(25), Settings("random-omp", stride=3))
+    plan = plan_of(NOISY, "random-omp", stride=3)
     assert len(plan.tiles) > 1
     whole = plan.render(np.s_[0:128, 0:160])
     assert all(np.allclose(plan.render(tile), whole[tile], atol=1e-3) for tile in plan.tiles)
@@ -141,7 +147,7 @@ def test_the_baselines_are_scikit_images():
     ("method", "field"), [("mmse", "inclusion"), ("map", "map_support"), ("random-omp", "random_omp_share")]
 )
 def test_a_patchs_explanation_rebuilds_the_very_pixels_of_the_result(method, field):
-    plan = plan_denoising(NOISY, NoiseModel.white(25), Settings(method, stride=8, seed=3))
+    plan = plan_of(NOISY, method, stride=8, seed=3)
     patch, std = explain_patch(plan, 43, 141), plan.priors[0].atom_std.reshape(8, 8)
     assert (patch.top, patch.left) == (40, 136)
     removed = idctn(patch.coefficients * (1 - getattr(patch, field) * std**2 / (std**2 + 625)), norm="ortho")
@@ -155,7 +161,7 @@ def test_the_expected_error_is_the_real_one_where_the_model_holds(rng):
         (prior.sample(2400, rng) @ prior.dictionary.T).reshape(40, 60, 8, 8).swapaxes(1, 2).reshape(320, 480)
     )
     noisy = add_noise(clean, 25)
-    maps = block_maps(plan_denoising(noisy, NoiseModel.white(25), Settings("mmse", stride=8), [prior]))
+    maps = block_maps(plan_of(noisy, "mmse", [prior], stride=8))
     squared = (denoise(noisy, 25, method="mmse", stride=8, prior=prior).image - clean) ** 2
     actual = squared.reshape(40, 8, 60, 8).mean(axis=(1, 3))
     assert np.mean(maps.expected_error**2) == pytest.approx(actual.mean(), rel=0.04)
@@ -170,13 +176,16 @@ def test_the_expected_error_is_the_real_one_where_the_model_holds(rng):
         ({"sigma": float("nan")}, "σ must"),
         ({"sigma": "25"}, "σ must"),
         ({"method": "best"}, "method must"),
-        ({"stride": 0}, "stride"),
-        ({"stride": 9}, "stride"),
-        ({"patch_size": 17}, "patch size"),
-        ({"seed": -1}, "seed"),
+        ({"stride": 0}, "Stride"),
+        ({"stride": 9}, "patch size of 8, “Stride”"),
+        ({"patch_size": 17}, "Patch size"),
+        ({"seed": -1}, "Seed"),
         ({"prior": SparsePrior.simple(20, 2, 1)}, "square patch"),
         ({"prior": "em"}, "SparsePrior"),
-        ({"image": np.full((9, 9), np.nan)}, "NaN"),
+        ({"strenght": 2}, "option must"),
+        ({"sigma": [1, 2]}, "2 separate channels"),
+        ({"axes": "ZYX"}, "axes"),
+        ({"neighbours": -1}, "Neighbours"),
         ({"image": np.zeros((9, 9, 9))}, "channels"),
         ({"image": np.zeros((0, 9))}, "H×W"),
     ],

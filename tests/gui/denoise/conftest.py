@@ -1,4 +1,5 @@
 import pytest
+from example_method import dimming  # noqa: F401
 from PySide6.QtCore import Qt
 from skimage import data
 
@@ -20,9 +21,18 @@ def folder(tmp_path, photos):
 
 
 @pytest.fixture
-def tab(open_window, settle, folder):
+def own_tab(open_window, settle, folder):
+    """The folder as it opens."""
     tab = open_window("Denoise", folder).current_tab
     settle(tab)
+    return tab
+
+
+@pytest.fixture
+def tab(own_tab, settle):
+    """The folder in the paper's comparison."""
+    own_tab.controls.mode.setCurrentText("Add white noise")
+    settle(tab := own_tab)
     return tab
 
 

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
 )
 
 from bayeslens.engine import add_noise, denoise, psnr, ssim, write_image
-from bayeslens.engine.images import quantise
+from bayeslens.gui.denoise.inspector import PAGES
 from bayeslens.gui.widgets.picture import from_qimage
 
 LEFT = Qt.MouseButton.LeftButton
@@ -54,8 +54,8 @@ def test_a_newcomer_sees_a_photo_its_noisy_copy_and_three_estimators(open_window
 
 def test_results_keep_coming_during_a_drag_and_settle_to_what_the_api_gives(tab, qtbot, settle, photos):
     slider, sigmas = tab.controls.sigma.slider, set()
-    tab.session.shot_arrived.connect(
-        lambda method: method == "map" and sigmas.add(tab.session.shots[method].noise.sigma)
+    tab.session.result_arrived.connect(
+        lambda method: method == "map" and sigmas.add(tab.session.results[method].noise.sigma)
     )
     point = QPoint(slider.width() // 4 + 3, slider.height() // 2)
     qtbot.mousePress(slider, LEFT, pos=point)
@@ -107,31 +107,11 @@ def test_a_dropped_16_bit_image_gets_noise_in_its_own_units_and_is_listed_as_rec
         QDropEvent(QPointF(), Qt.DropAction.CopyAction, dropped, LEFT, Qt.KeyboardModifier.NoModifier)
     )
     settle(tab)
+    tab.controls.mode.setCurrentText("Add white noise")
+    settle(tab)
     assert tab.controls.sigma.value() == pytest.approx(25 * 257, rel=0.01)
-    assert tab.session.shots["noisy"].psnr == pytest.approx(20.17, abs=0.2)
+    assert tab.session.results["noisy"].psnr == pytest.approx(20.17, abs=0.2)
     assert tab.workspace.settings.value("recent")[0] == str(path)
-
-
-def test_an_already_noisy_photo_is_estimated_adjustable_and_unscored(
-    open_window, settle, qtbot, tmp_path, photos
-):
-    noisy = quantise(add_noise(photos["1 grey.png"], 15), np.uint8)
-    write_image(tmp_path / "noisy.png", noisy)
-    tab = open_window("Denoise", tmp_path / "noisy.png").current_tab
-    qtbot.keyClick(tab.controls.mode, Qt.Key.Key_End)
-    settle(tab)
-    assert tab.viewer.contents == ["noisy", "nonlocal"]
-    assert np.array_equal(shown(tab, 1), denoise(noisy).image)
-    assert tab.controls.sigma.value() == pytest.approx(15, rel=0.2)
-    assert tab.inspector.noise.summary.text().startswith("Estimated")
-    assert "dB" not in tab.viewer.panes[1].caption.text()
-    tab.controls.strength.box.setValue(1.5)
-    settle(tab)
-    assert np.array_equal(shown(tab, 1), denoise(noisy, strength=1.5).image)
-    tab.controls.sigma.box.setValue(9)
-    settle(tab)
-    assert not tab.controls.estimate.isChecked()
-    assert np.array_equal(shown(tab, 1), denoise(noisy, 9, strength=1.5).image)
 
 
 def test_any_pane_shows_any_method_and_the_layout_is_remembered(
@@ -143,7 +123,7 @@ def test_any_pane_shows_any_method_and_the_layout_is_remembered(
     settle(tab)
     assert np.array_equal(shown(tab, 1), denoise(add_noise(photos["1 grey.png"], 25), 25, method="tv").image)
     tab.window().close()
-    assert open_window().current_tab.viewer.contents == ["noisy", "tv", "mmse", "random-omp", "nonlocal"]
+    assert open_window().current_tab.viewer.contents == ["noisy", "tv", "mmse", "random-omp", "auto"]
 
 
 def test_zoom_and_levels_are_shared_and_the_screen_shows_the_true_pixels(tab, press):
@@ -164,7 +144,7 @@ def test_zoom_and_levels_are_shared_and_the_screen_shows_the_true_pixels(tab, pr
     assert view.box.viewRect().getRect() == pytest.approx(first.box.viewRect().getRect())
     value = shown(tab, 3)[31, 42]
     assert on_screen(view, 42, 31) == [round(value)] * 3
-    tab.inspector.settings.white.box.setValue(150)
+    tab.inspector.levels.white.setValue(382.5)
     assert on_screen(view, 42, 31) == [round(value / 1.5)] * 3
     press(tab, Qt.Key.Key_0)
     assert view.box.viewRect().contains(view.picture.boundingRect().adjusted(0.1, 0.1, -0.1, -0.1))
@@ -211,6 +191,9 @@ def test_cancelled_panes_say_so_and_resume(tab, press, settle):
 
 
 def test_every_control_has_a_tooltip(tab):
+    for page in PAGES:
+        tab.inspector.turn_to(page)
+
     def has_tip(widget):
         return widget is not tab and (widget.toolTip() or has_tip(widget.parentWidget()))
 

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import Qt
 
-from bayeslens.engine import read_image
+from bayeslens.engine import denoise, read_image
 from bayeslens.engine.images import quantise, to_display
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
@@ -54,20 +54,42 @@ def test_the_scores_are_those_in_the_captions(tab, settle, answer_dialogs, tmp_p
         assert float(pane.caption.text().split()[0]) == pytest.approx(float(row["psnr"]), abs=0.006)
 
 
-def test_a_whole_folder_is_denoised_and_nothing_is_replaced(tab, settle, answer_dialogs, tmp_path):
+def export_all(tab, words, **options):
+    command(tab, words)
+    dialog = tab.exports.dialog
+    assert dialog.isVisible()
+    dialog.form.set_values(options)
+    dialog.proceed.click()
+
+
+def test_a_whole_folder_is_denoised_without_added_noise_and_nothing_is_replaced(
+    tab, settle, answer_dialogs, tmp_path, photos
+):
     (out := tmp_path / "out").mkdir()
     (out / "2 <b>x.png").write_text("mine")
     answer_dialogs(out)
-    command(tab, "Denoise all")
+    export_all(tab, "Denoise all 3 images with Automatic")
     settle(tab)
     assert np.array_equal(
-        read_image(out / "1 grey.png"), quantise(tab.session.shots["mmse"].pixels, np.uint8)
+        read_image(out / "1 grey.png"), quantise(denoise(photos["1 grey.png"]).image, np.uint8)
     )
     assert (out / "2 <b>x.png").read_text() == "mine"
     assert "Wrote 1 of 3" in tab.banner.text()
 
 
+def test_only_the_command_that_says_so_adds_noise_and_it_takes_format_and_depth(
+    tab, settle, answer_dialogs, tmp_path
+):
+    answer_dialogs(out := tmp_path / "out")
+    export_all(tab, "Add white noise of σ 25 to all 3 images", format="tif", depth="float")
+    settle(tab)
+    assert np.array_equal(read_image(out / "1 grey.tif"), tab.session.results["mmse"].pixels)
+    tab.controls.mode.setCurrentText("Already noisy")
+    assert not [each for each in tab.menus["File"] if " noise" in each.text() and each.isVisible()]
+
+
 def test_a_failed_export_says_why(tab, press, answer_dialogs, tmp_path):
-    answer_dialogs(tmp_path / "absent" / "result.png")
+    (tmp_path / "file").write_text("no folder")
+    answer_dialogs(tmp_path / "file" / "result.png")
     press(tab, Qt.Key.Key_E, CONTROL)
     assert tab.banner.text().startswith("Cannot write")

@@ -1,0 +1,1 @@
+"""Stacks: how neighbouring planes help each other, around any method."""

@@ -1,0 +1,153 @@
+"""Reading the image and the plane that the user asks for, and keeping up when they ask quickly."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from bayeslens.engine.denoising.compare.results import is_large
+from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.images import Image, display_levels, histogram, open_image, read_thumbnail
+from bayeslens.engine.images.image import Index
+from bayeslens.engine.jobs import publish
+from bayeslens.gui.widgets.bridge import JobRunner
+
+# Requests this close together are someone stepping through a folder. A held key repeats several times as fast.
+_STEPPING_SECONDS = 0.3
+_PREVIEW_SIDE = 640
+_LEVEL_PLANES = 3
+
+_ChannelLevels = dict[int, list[tuple[float, float]]]
+
+
+@dataclass(frozen=True)
+class OpenPlane:
+    image: Image
+    index: Index
+    plane: Image
+    #: For the plane's channel: the levels to show it with at first, and those that span its data.
+    start_levels: tuple[float, float]
+    data_levels: tuple[float, float]
+    #: The plane's counts, and the edges of their bins.
+    histogram: tuple[np.ndarray, np.ndarray]
+
+
+class Loader(QObject):
+    loaded = Signal(OpenPlane)
+    #: Small 8-bit pixels of a file that is yet to be read in full.
+    previewed = Signal(object)
+    failed = Signal(str)
+
+    def __init__(self, runner: JobRunner, parent: QObject) -> None:
+        super().__init__(parent)
+        self._runner = runner
+        self._path = Path()
+        self._last: OpenPlane | None = None
+        self._channel_levels: _ChannelLevels = {}
+        self._asked_at = -np.inf
+        #: Whether a file is on its way.
+        self.loading = False
+        self._pause = QTimer(self, singleShot=True, interval=int(_STEPPING_SECONDS * 1000))
+        self._pause.timeout.connect(lambda: self._read(with_preview=False))
+
+    @property
+    def busy(self) -> bool:
+        return self.loading or self._runner.busy
+
+    def open(self, path: Path) -> None:
+        """Read a file. While someone steps through large ones, only their previews are read."""
+        now, last = time.monotonic(), self._last
+        stepping, self._asked_at = now - self._asked_at < _STEPPING_SECONDS, now
+        self._path, self.loading = path, True
+        large = last is not None and is_large(last.image)
+        if large and stepping:
+            self._runner.submit(
+                lambda: _publish_preview(path), on_partial=self.previewed.emit, interrupt=False
+            )
+            self._pause.start()
+        else:
+            self._read(with_preview=large and last is not None and last.image.metadata.is_photo)
+
+    def go_to(self, image: Image, index: Index) -> None:
+        """Read another plane of the open stack. Planes keep coming during a drag."""
+        levels = self._channel_levels
+        self._runner.submit(
+            lambda: _open_plane(image, index, levels),
+            self._deliver_plane,
+            on_error=self._fail,
+            interrupt=False,
+        )
+
+    def resume(self) -> None:
+        """Read again the file whose reading was cancelled, if there is one."""
+        if (
+            not self.busy
+            and self._path != Path()
+            and (self._last is None or self._last.image.path != self._path)
+        ):
+            self.open(self._path)
+
+    def cancel(self) -> None:
+        self.loading = False
+        self._pause.stop()
+        self._runner.cancel()
+
+    def _read(self, with_preview: bool) -> None:
+        path, levels = self._path, _ChannelLevels()
+
+        def read() -> OpenPlane:
+            if with_preview:
+                _publish_preview(path)
+            image = open_image(path)
+            # The ends of a depth stack are often empty or out of focus.
+            middle = tuple(image.length(axis) // 2 * (axis == "Z") for axis in image.stack_axes)
+            return _open_plane(image, middle, levels)
+
+        def deliver(opened: OpenPlane) -> None:
+            if path is self._path:
+                self.cancel()
+                self._channel_levels = levels
+                self._deliver_plane(opened)
+
+        self._pause.stop()
+        self._runner.submit(
+            read, deliver, on_partial=self.previewed.emit, on_error=self._fail, text=f"Reading {path.name}"
+        )
+
+    def _deliver_plane(self, opened: OpenPlane) -> None:
+        if not self.loading:
+            self._last = opened
+            self.loaded.emit(opened)
+
+    def _fail(self, message: str) -> None:
+        if not self._pause.isActive():
+            self.cancel()
+            self._last = None
+            self.failed.emit(message)
+
+
+def _publish_preview(path: Path) -> None:
+    try:
+        publish(read_thumbnail(path, _PREVIEW_SIDE))
+    except BayesLensError:
+        return  # Reading the file in full will give the cause.
+
+
+def _open_plane(image: Image, index: Index, levels: _ChannelLevels) -> OpenPlane:
+    """`levels` caches those of each channel, so that the planes of one are shown alike."""
+    plane, channel = image.plane(index), image.channel_of(index)
+    if channel not in levels:
+        others = [image.plane(each) for each in image.sample_indices(channel, _LEVEL_PLANES) if each != index]
+        levels[channel] = [_widest_levels([plane, *others], stretch) for stretch in (False, True)]
+    _ = image.white  # It is computed once, and the GUI thread must not be the one to do it.
+    start_levels, data_levels = levels[channel]
+    return OpenPlane(image, index, plane, start_levels, data_levels, histogram(plane))
+
+
+def _widest_levels(planes: list[Image], stretch: bool) -> tuple[float, float]:
+    """Blank planes, with which stacks are often padded, do not count."""
+    planes = [plane for plane in planes if plane.values.any()] or planes
+    blacks, whites = zip(*(display_levels(plane, stretch=stretch) for plane in planes), strict=True)
+    return min(blacks), max(whites)

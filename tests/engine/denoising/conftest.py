@@ -1,0 +1,1 @@
+from example_method import dimming  # noqa: F401
