@@ -4,12 +4,14 @@ import os
 import re
 
 from bayeslens.engine.files import PathLike
+from bayeslens.engine.images.metadata.ifd import DirectoryReader
 
 # Results name their software. Those of version 0.1.0 have only one of these descriptions.
 _MARK = re.compile(rb'BayesLens result, nesting (\d{1,4})|\{"program": "BayesLens"|Restored by BayesLens \(')
 _SUFFIXES = (".png", ".tif", ".tiff", ".jpg", ".jpeg", ".webp", ".pgm", ".ppm", ".pnm")
 _WINDOW = 8192  # Bytes. The mark is written before anything long, or in WebP after all that is.
 _PNG_FIRST_CHUNK = 33
+_SOFTWARE = 305  # TIFF's tag.
 
 
 def software_mark(nesting: int) -> str:
@@ -27,6 +29,9 @@ def result_nesting(path: PathLike) -> int | None:
             if text[8:12] == b"WEBP":
                 stream.seek(max(0, stream.seek(0, os.SEEK_END) - _WINDOW))
                 text += stream.read(_WINDOW)
+            elif text.startswith(b"II") and b"BayesLens result" not in text:
+                reader = DirectoryReader(stream)  # The description comes first, and OME's is long.
+                text += b"".join(entry.data for entry in reader.read(reader.first, [_SOFTWARE]).values())
             elif text.startswith(b"iCCP", _PNG_FIRST_CHUNK + 4):
                 stream.seek(_PNG_FIRST_CHUNK + int.from_bytes(text[_PNG_FIRST_CHUNK:][:4], "big"))
                 text += stream.read(_WINDOW)

@@ -25,9 +25,11 @@ from bayeslens.engine.images.metadata.record import CENTIMETRE, INCH
 
 _MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")  # Any but a stuffed byte, a restart and padding.
 _END = b"\xff\xd9"
-_BETWEEN_SCANS = (0xC4, 0xCC, 0xDA, 0xDB, 0xDD, 0xFE)  # Tables, a further scan and a comment.
+_SCAN, _PROGRESSIVE_FRAMES, _COEFFICIENTS = 0xDA, (0xC2, 0xCA), 64
 # Data for a decoder that wants more than the file has, whichever restart marker it is waiting for.
-_BAIT = b"".join(b"\x5a\xa7\x3c" * 20 + bytes([0xFF, restart]) for restart in range(0xD0, 0xD8)) + b"\x5a\xa7"
+# It starts with ones, since a decoder makes up for missing data with zeros.
+_FILLER = b"\xff\0" + b"\x5a\xa7\x3c" * 20
+_BAIT = _FILLER + b"".join(bytes([0xFF, restart]) + _FILLER[2:] for restart in range(0xD0, 0xD8))
 _LARGE = 2_000_000  # Pixels. Below this, importing a faster decoder costs more than it saves.
 _IPTC_RESOURCE, _IPTC_AUTHOR, _IPTC_RIGHTS = 0x0404, b"\x1c\x02\x50", b"\x1c\x02\x74"
 
@@ -40,7 +42,6 @@ class JpegDecoder(Decoder):
         self._content = content
         with self._open() as stream:
             header = JpegImagePlugin.JpegImageFile(stream)
-            self._first_scan_data = stream.tell()
         self.size, self._mode, self._info = (header.height, header.width), header.mode, header.info
         info = header.info
         iptc = info.get("photoshop", {}).get(_IPTC_RESOURCE, b"")
@@ -61,12 +62,13 @@ class JpegDecoder(Decoder):
         require_within_limit(*self.size)
         with self._open() as stream:
             content = stream.read()
-        end = self._end_of_scans(content)
+        end, all_scans = _end_of_scans(content, len(self._mode))
         if content.startswith(_END, end):
             return self._pixels(content, at_least)
         # Phones leave the end marker out. No pixel is missing if what follows the data makes no difference.
-        pixels = self._pixels(content[:end] + _END, at_least)
-        if not np.array_equal(pixels, self._pixels(content[:end] + _BAIT + _END, at_least)):
+        data = content[:end].rstrip(b"\xff")
+        pixels = self._pixels(data + _END, at_least)
+        if not (all_scans and np.array_equal(pixels, self._pixels(data + _BAIT + _END, at_least))):
             raise Unusable(DAMAGED)
         return pixels
 
@@ -80,14 +82,6 @@ class JpegDecoder(Decoder):
     def _open(self) -> BinaryIO:
         return self.path.open("rb") if self._content is None else io.BytesIO(self._content)
 
-    def _end_of_scans(self, content: bytes) -> int:
-        at = self._first_scan_data
-        while marker := _MARKER.search(content, at):
-            at = marker.end() + int.from_bytes(content[marker.end() : marker.end() + 2], "big")
-            if marker[0][1] not in _BETWEEN_SCANS or at > len(content):
-                return marker.start()
-        return len(content)
-
     def _pixels(self, content: bytes, at_least: int | None) -> np.ndarray:
         if at_least is None and self._mode != "CMYK" and self.size[0] * self.size[1] > _LARGE:
             import imagecodecs
@@ -100,6 +94,21 @@ class JpegDecoder(Decoder):
             if at_least:
                 file.draft(None, (at_least, at_least))
             return from_pillow(file, self._info.get("icc_profile"))
+
+
+def _end_of_scans(content: bytes, components: int) -> tuple[int, bool]:
+    """Where the picture's data ends, and whether there was a scan for the last bit of every coefficient."""
+    at, progressive, unsent = 2, False, _COEFFICIENTS * components
+    while marker := _MARKER.search(content, at):
+        code, start = marker[0][1], marker.end()
+        at = start + int.from_bytes(content[start : start + 2], "big")
+        if unsent <= 0 or marker[0] == _END or at > len(content):
+            return marker.start(), unsent <= 0
+        progressive = progressive or code in _PROGRESSIVE_FRAMES
+        if code == _SCAN:
+            first, last, bits = content[at - 3 : at] if progressive else (0, _COEFFICIENTS - 1, 0)
+            unsent -= 0 if bits & 0xF else content[start + 2] * (last - first + 1)
+    return len(content), unsent <= 0
 
 
 def _iptc_field(records: bytes, tag: bytes) -> bytes:

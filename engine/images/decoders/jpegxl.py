@@ -2,7 +2,6 @@
 
 import ctypes
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 
 import imagecodecs
@@ -19,6 +18,7 @@ from bayeslens.engine.images.decoders.boxes import boxes
 from bayeslens.engine.images.decoders.samples import to_16_bits
 from bayeslens.engine.images.metadata.exif import Exif
 from bayeslens.engine.jobs import thread_count
+from bayeslens.engine.runtime import libjxl
 
 _BARE_SIGNATURE = b"\xff\x0a"
 _RATIOS = ((1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
@@ -110,14 +110,11 @@ def _parts(content: bytes) -> dict[bytes, memoryview]:
 
 
 def _colour_profile(content: bytes) -> bytes | None:
-    """Asks libjxl itself, where imagecodecs is linked so that its functions can be reached."""
-    try:
-        library = ctypes.CDLL(import_module("imagecodecs._jpegxl").__file__)
-        create = library.JxlDecoderCreate
-    except (OSError, AttributeError, ImportError):
+    library = libjxl()
+    if library is None:
         return None
-    create.restype = ctypes.c_void_p
-    decoder, size = ctypes.c_void_p(create(None)), ctypes.c_size_t()
+    library.JxlDecoderCreate.restype = ctypes.c_void_p
+    decoder, size = ctypes.c_void_p(library.JxlDecoderCreate(None)), ctypes.c_size_t()
     try:
         library.JxlDecoderSubscribeEvents(decoder, _COLOUR_ENCODING_EVENT)
         library.JxlDecoderSetInput(decoder, content, ctypes.c_size_t(len(content)))

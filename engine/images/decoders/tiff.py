@@ -31,6 +31,7 @@ from bayeslens.engine.images.metadata import Metadata
 from bayeslens.engine.images.metadata.exif import Exif
 
 MAX_PLANES = 1_000_000
+_TAG_BYTES = 256  # A short directory.
 _SENSOR_DATA = (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
 _SLIDE_EXTRAS = ("thumbnail", "label", "macro", "overview")
 _MOST_TRAILING_CHANNELS, _LEAST_SIDE = 8, 16  # An array of H×W×5 is an image, and not H pages of W×5.
@@ -143,8 +144,22 @@ class TiffDecoder(Decoder):
         end = (series.dataoffset or 0) + series.nbytes * (series.dataoffset is not None)
         if end > self._tiff.filehandle.size or (promised > 1 and series.kind == "generic"):
             raise Unusable(DAMAGED)
+        if series.kind in ("generic", "uniform") and self._lists_lost_pages():
+            raise Unusable(DAMAGED)
         if series.kind == "ome" and series.dataoffset is None and any(page is None for page in series):
             raise Unusable("some of the planes that it lists are missing")
+
+    def _lists_lost_pages(self) -> bool:
+        """Some programs end a lone page with a pointer to nowhere, but then the file ends with that page."""
+        file, first = self._tiff.filehandle, self._tiff.pages.first
+        file.seek(self._tiff.pages.next_page_offset or 0)
+        following = int.from_bytes(
+            file.read(self._tiff.tiff.offsetsize), "little" if self._tiff.byteorder == "<" else "big"
+        )
+        used = max(first.offset, first.dataoffsets[-1] + first.databytecounts[-1])
+        return following >= file.size and (
+            len(self._tiff.pages) > 1 or file.size - used > first.nbytes / 8 + _TAG_BYTES
+        )
 
     def _read_metadata(self) -> Metadata:
         page = self._series.keyframe

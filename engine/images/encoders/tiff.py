@@ -16,6 +16,7 @@ from bayeslens.engine.images.metadata.record import CENTIMETRE, INCH
 
 _CLASSIC_BYTES = 2**32 - 2**26  # What 32-bit offsets reach, less room for tags and for data that grows.
 _IMAGEJ_TYPES = ("uint8", "uint16", "int16", "float32")
+_PLAIN = ("YX", "YXS", "SYX", "YXC")
 _GDAL_NODATA = 42113
 # tifffile refuses to write pointers to EXIF, so it is given unused tags that sort into the same places.
 _PLACEHOLDERS = {IFD.Exif: IFD.Exif - 1, IFD.GPSInfo: IFD.GPSInfo + 1}
@@ -33,7 +34,7 @@ def encode(stream: BinaryIO, content: Content) -> None:
         options["metadata"] = _ome_fields(content, pages)
     else:
         options["description"] = content.description.encode(errors="replace") or None
-        options["metadata"] = {"axes": pages.axes} if pages.leading else None
+        options["metadata"] = {"axes": pages.named_axes} if pages.named_axes not in _PLAIN else None
     with tifffile.TiffWriter(
         stream, bigtiff=big, byteorder="<", imagej=imagej, ome=layout.ome is not None
     ) as writer:
@@ -76,6 +77,12 @@ class _Pages:
                 channels = [first, *(next(planes) for _ in range(self._samples - 1))]
                 first = np.stack(channels, axis=0 if self._planar else -1)
             yield np.ascontiguousarray(first, self._content.dtype.newbyteorder("<"))
+
+    @property
+    def named_axes(self) -> str:
+        """`axes`, with the source's own letter for interleaved samples that are not colour."""
+        interleaved = self._joins_channels and self.axes[-1] == "S" and not self._layout.starts_with_rgb
+        return self._content.axes if interleaved else self.axes
 
     @property
     def suit_imagej(self) -> bool:

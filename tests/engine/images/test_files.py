@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageCms, ImageOps
 
 from bayeslens.engine import BayesLensError, read_image, write_image
-from bayeslens.engine.images import image_size, list_images, read_picture, read_thumbnail, white_level
+from bayeslens.engine.images import image_size, open_image, read_thumbnail, white_level
 
 PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 
@@ -66,7 +66,7 @@ def test_tiff_round_trips_with_its_profile(tmp_path, dtype, channels):
     write_image(path, pixels, icc_profile=PROFILE)
     assert_same(tifffile.imread(path), pixels)
     assert_same(read_image(path), pixels)
-    assert read_picture(path).icc_profile == PROFILE
+    assert open_image(path).metadata.icc_profile == PROFILE
 
 
 def test_unusual_tiffs(tmp_path):
@@ -213,10 +213,3 @@ def test_a_damaged_file_gives_pixels_or_our_own_error(tmp_path_factory, image_fo
         assert read_image(path).ndim in (2, 3)
     except BayesLensError as error:
         assert str(path) in str(error)
-
-
-def test_a_folder_lists_its_images_in_natural_order_without_strays(tmp_path):
-    for name in ("b10.PNG", "b2.jpg", "A.tif", "._A.tif", "notes.txt", "Thumbs.db"):
-        (tmp_path / name).touch()
-    (tmp_path / "folder.png").mkdir()
-    assert list_images(tmp_path) == ["A.tif", "b2.jpg", "b10.PNG"]
