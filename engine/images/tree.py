@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
+from itertools import filterfalse
 from pathlib import Path
 
 from bayeslens.engine.errors import BayesLensError
@@ -14,7 +15,7 @@ from bayeslens.engine.images.provenance import result_nesting
 from bayeslens.engine.images.suffixes import is_image_name
 from bayeslens.engine.jobs import checkpoint
 
-_DIGITS = re.compile("[0-9]+")
+_DIGITS = re.compile("([0-9]+)")
 _STEM_ENDS = re.compile(r"[-. ]")
 # What file managers, archivers, network drives and this program keep for themselves.
 _HOUSEKEEPING = (
@@ -94,7 +95,7 @@ class Listing:
 
 def natural_key(name: str) -> tuple[str, str]:
     """Sorts the names in one folder as a file manager does: 2 before 10, whatever the case."""
-    return _DIGITS.sub(lambda run: run[0].zfill(20), name.lower()), name
+    return _with_padded_numbers(name), name
 
 
 def walk_tree(
@@ -151,50 +152,62 @@ class _Walk:
         self._linked: set[Path] = set()
 
     def entries(self) -> Iterator[ImageFile | PassedOver]:
-        waiting = [""]
+        files, folders = self._scan("")
+        yield from self._sort_out_files("", files)
+        waiting = [("", iter(folders))]  # Not recursion, which a deep tree would exhaust.
         while waiting:
-            checkpoint()
-            prefix = waiting.pop()
-            try:
-                with explaining_os_errors("open", self._root), os.scandir(self._root / prefix) as scan:
-                    entries = list(scan)
-            except BayesLensError:
-                if not prefix:
-                    raise
-                yield PassedOver(prefix[:-1], Reason.UNREADABLE)
-                continue
-            entries.sort(key=lambda entry: natural_key(entry.name))
-            subfolders: list[str] = []
-            yield from self._files(prefix, entries, subfolders)
-            waiting += reversed(subfolders)
+            prefix, folders_left = waiting[-1]
+            folder = next(folders_left, None)
+            if folder is None:
+                waiting.pop()
+            elif not _is_housekeeping(folder):
+                name = prefix + folder.name
+                if reason := self._reason_not_to_enter(folder):
+                    yield PassedOver(name, reason)
+                    continue
+                try:
+                    files, folders = self._scan(name)
+                except BayesLensError:
+                    yield PassedOver(name, Reason.UNREADABLE)
+                    continue
+                yield from self._sort_out_files(f"{name}/", files)
+                waiting.append((f"{name}/", iter(folders)))
 
-    def _files(
-        self, prefix: str, entries: list[os.DirEntry], subfolders: list[str]
-    ) -> Iterator[ImageFile | PassedOver]:
+    def _scan(self, name: str) -> tuple[list[os.DirEntry], list[os.DirEntry]]:
+        """A folder's files and its subfolders, each in order."""
+        checkpoint()
+        files, folders = list[os.DirEntry](), list[os.DirEntry]()
+        with explaining_os_errors("open", self._root / name), os.scandir(self._root / name) as scan:
+            for entry in scan:
+                try:
+                    (folders if entry.is_dir() else files).append(entry)
+                except OSError:  # A link that loops.
+                    files.append(entry)
+        return _in_natural_order(files), _in_natural_order(folders)
+
+    def _sort_out_files(self, prefix: str, files: list[os.DirEntry]) -> Iterator[ImageFile | PassedOver]:
         stems: dict[str, list[os.DirEntry]] = defaultdict(list)
-        for entry in entries:
+        for entry in filterfalse(_is_housekeeping, files):
             name = prefix + entry.name
-            if entry.name.lower().startswith(_HOUSEKEEPING):
-                continue
             if entry.name.startswith("."):
                 yield PassedOver(name, Reason.HIDDEN)
-            elif entry.name == _LANDMARK_STORE:
-                yield PassedOver(name, Reason.LANDMARK_STORE)
             elif entry.is_symlink() and not os.path.exists(entry.path):  # noqa: PTH110  (It never raises.)
                 yield PassedOver(name, Reason.BROKEN_LINK)
-            elif entry.is_dir():
-                if entry.is_symlink() and not self._leads_somewhere_new(entry):
-                    yield PassedOver(name, Reason.REPEATED)
-                else:
-                    subfolders.append(f"{name}/")
             elif not (is_image_name(entry.name) and entry.is_file()):
                 yield PassedOver(name, Reason.NOT_AN_IMAGE)
             elif (nesting := result_nesting(entry.path)) is None or self._keep(name):
                 yield ImageFile(self._root, name)
-            elif prefix.count("/") > nesting or _is_beside_original(entry, entries, stems):
+            elif prefix.count("/") > nesting or _is_beside_original(entry, files, stems):
                 yield PassedOver(name, Reason.OWN_RESULT)
             else:
                 yield ImageFile(self._root, name)
+
+    def _reason_not_to_enter(self, folder: os.DirEntry) -> Reason | None:
+        if folder.name.startswith("."):
+            return Reason.HIDDEN
+        if folder.name == _LANDMARK_STORE:
+            return Reason.LANDMARK_STORE
+        return Reason.REPEATED if folder.is_symlink() and not self._leads_somewhere_new(folder) else None
 
     def _leads_somewhere_new(self, link: os.DirEntry) -> bool:
         target = Path(os.path.realpath(link.path))
@@ -203,6 +216,24 @@ class _Walk:
             return False
         self._linked.add(target)
         return True
+
+
+def _is_housekeeping(entry: os.DirEntry) -> bool:
+    return entry.name.lower().startswith(_HOUSEKEEPING)
+
+
+def _in_natural_order(entries: list[os.DirEntry]) -> list[os.DirEntry]:
+    """As by `natural_key`, but with one pass of the pattern over all the names, which is faster."""
+    names = [entry.name for entry in entries]
+    keys = _with_padded_numbers("/".join(names)).split("/")
+    order = sorted(sorted(range(len(names)), key=names.__getitem__), key=keys.__getitem__)
+    return [entries[at] for at in order]
+
+
+def _with_padded_numbers(text: str) -> str:
+    parts = _DIGITS.split(text.lower())
+    parts[1::2] = [digits.zfill(20) for digits in parts[1::2]]
+    return "".join(parts)
 
 
 def _is_beside_original(

@@ -106,7 +106,7 @@ def listing():
             3,
         )
         print(
-            f"the whole large tree: {whole['ours']:.2f} s; sorted(Path.rglob), which opens no file: {whole['rglob']:.2f} s"
+            f"the whole tree: {whole['ours']:.2f} s; sorted(Path.rglob), which opens no file: {whole['rglob']:.2f} s"
         )
 
 

@@ -2,6 +2,7 @@
 
 import ctypes
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import imagecodecs
@@ -49,13 +50,15 @@ class JpegXlDecoder(Decoder):
             Exif.parse(exif[4 + int.from_bytes(exif[:4], "big") :]),
             bytes(parts.get(b"xml ", b"")) or None,
             _colour_profile(self._content),
-            lossy=self._bits <= 8,
+            lossy=True,
         )
 
     def decode(self) -> np.ndarray:
         pixels = imagecodecs.jpegxl_decode(self._content, keeporientation=True, numthreads=thread_count())
         if pixels.shape[:2] != self.size or pixels.ndim > 3:
             raise Unusable("it has channels beside colour and alpha; save it as TIFF")
+        if pixels.ndim == 2 and self._bits >= 16:  # Measurements, as in a TIFF of that kind.
+            self.metadata, self.fills_depth = replace(self.metadata, is_photo=False), False
         if self._bits < 8:
             pixels = np.rint(pixels * np.float32(255 / (2**self._bits - 1))).astype(np.uint8)
         return to_16_bits(pixels, self._bits)

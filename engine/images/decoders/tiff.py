@@ -2,7 +2,7 @@
 
 import math
 import threading
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -46,6 +46,7 @@ class TiffDecoder(Decoder):
         super().__init__(path)
         self._tiff = tifffile.TiffFile(path)
         self._lock, self._stamp = threading.Lock(), _stamp(path)
+        self._last_page: dict[int, list[np.ndarray]] = {}
         try:
             self._read_header()
         except BaseException:
@@ -58,7 +59,7 @@ class TiffDecoder(Decoder):
             array = self._series.asarray().reshape([length for length in self._series.shape if length > 1])
             return Image.from_array(array, self._whole_axes, metadata=self.metadata, path=self.path)
         if not self._leading and not self._channel_axis:
-            pixels = self._read_page(0)
+            pixels = self._read_page(0)[0]
             from_palette = (
                 self._series.keyframe.photometric == PHOTOMETRIC.PALETTE and self._kind.samples >= 3
             )
@@ -80,7 +81,7 @@ class TiffDecoder(Decoder):
             shape = page.imagelength, page.imagewidth
             if shape < self.size and page.dtype == self._kind.dtype and self.suits_as_preview(shape, size):
                 with suppress(Exception):  # A damaged preview only costs time.
-                    return PageKind(page, measured=False).decode(page, self.path)
+                    return PageKind(page, measured=False).decode(page, self.path)[0]
         return None
 
     def close(self) -> None:
@@ -180,30 +181,31 @@ class TiffDecoder(Decoder):
         return microscopy.with_its_fields(metadata, self._tiff, self._leading.get("C", self._kind.samples))
 
     def _read_plane(self, index: Index) -> np.ndarray:
-        number = (
-            int(np.ravel_multi_index(index[: len(self._leading)], (*self._leading.values(),)))
-            if self._leading
-            else 0
-        )
+        number = 0
+        for at, length in zip(index, self._leading.values(), strict=False):
+            number = number * length + range(length)[at]
+        number, depth = divmod(number, self._series.keyframe.imagedepth)
         with self._lock, explaining_causes(self.path):
             if _stamp(self.path) != self._stamp:
                 raise Unusable("it has changed since it was opened")
-            self._tiff.filehandle.open()  # It is not held open, so that it can be moved or replaced.
-            try:
-                page = self._read_page(number)
-            finally:
-                self._tiff.filehandle.close()
-        return upright(page[..., index[-1]] if self._channel_axis else page, self.orientation)
+            page = self._last_page.get(number)
+            if page is None:
+                self._tiff.filehandle.open()  # It is not held open, so that it can be moved or replaced.
+                with closing(self._tiff.filehandle):
+                    page = self._read_page(number)
+        plane = page[depth][..., index[-1]] if self._channel_axis else page[depth]
+        if plane.size < sum(part.size for part in page):  # Its other planes will be asked for next.
+            self._last_page, plane = {number: page}, plane.copy()
+        return upright(plane, self.orientation)
 
-    def _read_page(self, number: int) -> np.ndarray:
+    def _read_page(self, number: int) -> list[np.ndarray]:
+        """A page's layers in depth, of which nearly every page has one."""
         series, key = self._series, self._series.keyframe
-        if series.dataoffset is not None and self._kind.is_plain:  # ImageJ lists only the first of over 4 GB.
-            count = key.size // key.imagedepth
-            if key.imagedepth == 1 or key.planarconfig == 1:
-                start = series.dataoffset + number * count * key.dtype.itemsize
-                stored = self._tiff.filehandle.read_array(self._tiff.byteorder + key.dtype.char, count, start)
-                return self._kind.interpret(stored.reshape(key.shaped[0], *key.shaped[2:]))
-        return self._kind.decode(series[number // key.imagedepth], self.path, number % key.imagedepth)
+        if series.dataoffset is None or not self._kind.is_plain:
+            return self._kind.decode(series[number], self.path)
+        start = series.dataoffset + number * key.nbytes  # ImageJ lists only the first page of over 4 GB.
+        stored = self._tiff.filehandle.read_array(self._tiff.byteorder + key.dtype.char, key.size, start)
+        return self._kind.interpret(stored.reshape(key.shaped))
 
 
 def _main_series(tiff: Any) -> Any:

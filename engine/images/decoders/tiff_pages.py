@@ -94,22 +94,20 @@ class PageKind:
             inverted=key.photometric == PHOTOMETRIC.MINISWHITE and self.measured,
         )
 
-    def decode(self, page: Any, path: Path, depth: int = 0) -> np.ndarray:
-        """H×W or H×W×samples, not yet turned upright."""
+    def decode(self, page: Any, path: Path) -> list[np.ndarray]:
+        """Each of a page's layers in depth, as H×W or H×W×samples, not yet turned upright."""
         if not self.is_plain:
-            return self._decode_with_libtiff(page, path)
-        if (
-            any(
-                start + length > page.parent.filehandle.size
-                for start, length in zip(page.dataoffsets, page.databytecounts, strict=False)
-            )
-            and self.key.compression != 1
-        ):
-            raise Unusable(DAMAGED)
-        return self.interpret(page.asarray(squeeze=False)[:, depth])
+            return [self._decode_with_libtiff(page, path)]
+        end = max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=False)))
+        if end > page.parent.filehandle.size and self.key.compression == COMPRESSION.JPEG:
+            raise Unusable(DAMAGED)  # libjpeg would fill the rest with grey.
+        return self.interpret(page.asarray(squeeze=False))
 
-    def interpret(self, stored: np.ndarray) -> np.ndarray:
-        """`stored` is separate samples × H × W × interleaved samples."""
+    def interpret(self, stored: np.ndarray) -> list[np.ndarray]:
+        """`stored` is separate samples × depth × H × W × interleaved samples."""
+        return [self._interpret_layer(layer) for layer in stored.swapaxes(0, 1)]
+
+    def _interpret_layer(self, stored: np.ndarray) -> np.ndarray:
         key = self.key
         pixels = stored[0] if len(stored) == 1 else np.moveaxis(stored[..., 0], 0, -1)
         bits = key.bitspersample if isinstance(key.bitspersample, int) else 8  # tifffile stretches 5-6-5.

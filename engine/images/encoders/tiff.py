@@ -26,18 +26,17 @@ def encode(stream: BinaryIO, content: Content) -> None:
     pages, metadata = _Pages(content), content.metadata
     layout, large = metadata.tiff, math.prod(content.shape) * content.dtype.itemsize > _CLASSIC_BYTES
     imagej = layout.imagej is not None and pages.suit_imagej
+    ome = layout.ome is not None and "I" not in pages.leading
     big = large and not imagej
     options: dict[str, Any] = {"compression": "zlib", "compressionargs": {"level": 1}}
     if imagej:  # ImageJ reads a hyperstack as one uncompressed block.
         options = {"metadata": _imagej_fields(content) | {"axes": pages.axes}, "truncate": large}
-    elif layout.ome is not None:
+    elif ome:
         options["metadata"] = _ome_fields(content, pages)
     else:
         options["description"] = content.description.encode(errors="replace") or None
         options["metadata"] = {"axes": pages.named_axes} if pages.named_axes not in _PLAIN else None
-    with tifffile.TiffWriter(
-        stream, bigtiff=big, byteorder="<", imagej=imagej, ome=layout.ome is not None
-    ) as writer:
+    with tifffile.TiffWriter(stream, bigtiff=big, byteorder="<", imagej=imagej, ome=ome) as writer:
         writer.write(
             iter(pages),
             shape=pages.shape,

@@ -35,7 +35,7 @@ def test_a_heic_is_turned_once_and_its_thumbnail_comes_from_the_preview(monkeypa
     assert_shows(read_image(SAMPLES / "turned.heic"), truth)
     assert image_size(SAMPLES / "turned.heic") == (384, 256)
     monkeypatch.delattr(heif.HeifDecoder, "decode")
-    assert_shows(read_thumbnail(SAMPLES / "turned.heic", 48), truth[4::8, 4::8], 0.03)
+    assert_shows(read_thumbnail(SAMPLES / "turned.heic", 24), truth[8::16, 8::16], 0.03)
 
 
 def test_a_dark_deep_heic_keeps_its_depth_white_and_gamut(tmp_path):

@@ -48,7 +48,8 @@ def test_a_tree_is_listed_in_natural_order_and_the_rest_is_named(tmp_path):
     listing = list_tree(tmp_path)
     assert listing.names == images
     assert listing.note() == (
-        "Passed over 1 hidden file or folder (.git); 2 files that are not in a known image format (notes.txt, p2/clip.mov)."
+        "Passed over 2 files that are not in a known image format (notes.txt, p2/clip.mov); "
+        "1 hidden file or folder (.git)."
     )
 
 
