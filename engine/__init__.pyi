@@ -1,8 +1,11 @@
 from .denoising.api import denoise as denoise
 from .denoising.noise import NoiseModel as NoiseModel
+from .denoising.noise import ShotNoise as ShotNoise
 from .denoising.noise import camera_noise as camera_noise
 from .denoising.noise import estimate_noise as estimate_noise
 from .denoising.noise import estimate_noise_model as estimate_noise_model
+from .denoising.noise import estimate_shot_noise as estimate_shot_noise
+from .denoising.noise import measure_noise as measure_noise
 from .denoising.noise.white import add_noise as add_noise
 from .errors import BayesLensError as BayesLensError
 from .experiments.catalogue import run_experiment as run_experiment

@@ -6,9 +6,11 @@ from functools import reduce
 import numpy as np
 
 from bayeslens.engine.denoising.noise import NoiseModel
+from bayeslens.engine.denoising.noise.model import thinned
 from bayeslens.engine.kernels import kernel
 
 _LEAST_SHARE = 0.002
+_WIDEST_STEP = 0.4
 _WINDOW = 9
 _TABLE_LENGTH = 256
 
@@ -18,14 +20,20 @@ _CLIPPED_SHARES = np.array([math.erfc(depth / math.sqrt(2)) / 2 for depth in _DE
 _CLIPPED_MEANS = _DEPTHS * (1 - _CLIPPED_SHARES) + np.exp(-(_DEPTHS**2) / 2) / math.sqrt(math.tau)
 
 
-def clipping_limits(image: np.ndarray) -> list[tuple[float, int]]:
-    """The extremes that many pixels share, each with the direction in which the other values lie."""
-    step = math.isqrt(image.shape[0] * image.shape[1] // 16384) | 1
-    sample = image[::step, ::step]
-    least = max(_LEAST_SHARE * sample.size, 4)
-    extremes = (sample.min(), 1), (sample.max(), -1)
+def clipping_limits(image: np.ndarray, sigma: float) -> list[tuple[float, int]]:
+    """The extremes that many pixels share, each with the direction in which the other values lie.
+
+    Where the next value is about as far off as the noise reaches, the pixels are counts and nothing was clipped.
+    """
+    values, counts = np.unique(thinned(image), return_counts=True)
+    if len(values) < 2:
+        return []
+    least = max(_LEAST_SHARE * counts.sum(), 4)
     return [
-        (float(limit), inward) for limit, inward in extremes if np.count_nonzero(sample == limit) >= least
+        (float(values[end]), inward)
+        for end, inward in ((0, 1), (-1, -1))
+        if counts[end] >= least
+        and abs(float(values[end + inward]) - float(values[end])) < _WIDEST_STEP * sigma
     ]
 
 

@@ -1,7 +1,7 @@
 """The nonlocal denoiser on a whole image, tile by tile."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -22,26 +22,49 @@ from bayeslens.engine.sparse.fitting import fit_prior
 from bayeslens.engine.sparse.prior import SparsePrior
 
 _LARGEST_TILE = 640
-_HALO = 32
+HALO = 32
+# A smaller image is mirrored to fill the filter's window, and a network would take the copies for picture.
+SMALLEST_REFINED = 32
+_LEAST_LEVEL = 0.05
 # The passes forget most of their pilot, so a rough fit and blocks that do not overlap serve as well as any.
 _PILOT_PATCH, _FITTED_PATCHES, _FIT_ITERATIONS = 8, 256, 1
 _PILOT_ROWS = 16
 
 
+#: Takes a region's noisy channels and what the filter removed from them, both C×H×W in units of the noise, and
+#: the local level of the noise in those units, and whether cores are idle. Gives a better guess of what to remove.
+Refine = Callable[[np.ndarray, np.ndarray, np.ndarray | float, bool], np.ndarray]
+
+
 def plan_nonlocal(
-    image: np.ndarray, noise: NoiseModel, effort: str = "default", priors: Sequence[SparsePrior] = ()
+    image: np.ndarray,
+    noise: NoiseModel,
+    effort: str = "default",
+    priors: Sequence[SparsePrior] = (),
+    refine: Refine | None = None,
+    unclipped: bool = True,
 ) -> "NonlocalPlan":
-    """Plan the denoising of an H×W or H×W×3 image. `priors`, one for each plane, skip the pilot's fit."""
+    """Plan the denoising of an H×W or H×W×3 image. `priors`, one for each channel, skip the pilot's fit.
+
+    If `unclipped`, the bias of noise that was clipped at black or white is undone.
+    """
     require_choice("The effort", effort, RECIPES)
-    return NonlocalPlan(NoisyImage(image, noise.sigma), noise, effort, priors)
+    return NonlocalPlan(NoisyImage(image, noise.sigma), noise, effort, priors, refine, unclipped)
 
 
 class NonlocalPlan:
     def __init__(
-        self, image: NoisyImage, noise: NoiseModel, effort: str, priors: Sequence[SparsePrior]
+        self,
+        image: NoisyImage,
+        noise: NoiseModel,
+        effort: str,
+        priors: Sequence[SparsePrior],
+        refine: Refine | None,
+        unclipped: bool,
     ) -> None:
-        self._image, self._noise, self._recipe = image, noise, RECIPES[effort]
-        self.tiles, self._limits = _even_tiles(image.pixels.shape), clipping_limits(image.pixels)
+        self._image, self._noise, self._recipe, self._refine = image, noise, RECIPES[effort], refine
+        self.tiles = _even_tiles(image.pixels.shape)
+        self._limits = clipping_limits(image.pixels, image.sigma) if unclipped else []
         size = math.isqrt(len(priors[0])) if priors else _PILOT_PATCH
         dictionary = dct_dictionary(size)
         levels = atom_levels(noise, dictionary, 1 if image.pixels.ndim == 2 else 3)
@@ -65,29 +88,43 @@ class NonlocalPlan:
         ]
 
     def render(self, tile: Tile) -> np.ndarray:
-        rows, columns = tile
-        top, left = max(rows.start - _HALO, 0), max(columns.start - _HALO, 0)
-        part = self._image.pixels[top : rows.stop + _HALO, left : columns.stop + _HALO]
-        part = at_least(part, smallest_side(self._recipe))
-        with single_blas_thread():
-            whitener = Whitener(self._noise, part.shape)
-            noisy = whitener.whiten(self._image.planes(part))
-            with stage(0, 0.1):
-                removed = self.pilot_residual(noisy, (top, left))
-            if not self._is_thin:
-                with stage(0.1, 1):
-                    variance = local_variance(self._noise, part)
-                    removed = removed_noise(noisy, removed, variance, self._recipe, (top, left))
-            removed = whitener.restore(removed)
-            denoised = self._image.without(
-                tile,
-                removed[:, rows.start - top : rows.stop - top, columns.start - left : columns.stop - left],
-            )
-        denoised = np.ascontiguousarray(denoised)
+        region, inside = with_halo(tile, self._image.pixels.shape)
+        denoised = np.ascontiguousarray(self.render_region(region)[inside])
         unclip(
             denoised, self._image.pixels[tile], replace(self._noise, sigma=self._image.sigma), self._limits
         )
         return denoised
+
+    def render_region(self, region: Tile) -> np.ndarray:
+        """A part of the image, denoised by itself. It is less good within `HALO` pixels of a cut edge."""
+        part = at_least(self._image.pixels[region], smallest_side(self._recipe))
+        origin = region[0].start, region[1].start
+        with single_blas_thread():
+            whitener = Whitener(self._noise, part.shape)
+            noisy = whitener.whiten(self._image.planes(part))
+            with stage(0, 0.1):
+                removed = self.pilot_residual(noisy, origin)
+            if not self._is_thin:
+                with stage(0.1, 0.9):
+                    removed = removed_noise(
+                        noisy, removed, local_variance(self._noise, part), self._recipe, origin
+                    )
+            height, width = self._image.pixels[region].shape[:2]
+            if self._refine and min(height, width) >= SMALLEST_REFINED:
+                with stage(0.9, 1):
+                    removed = self._refine(
+                        noisy, removed, self._local_level(part, removed, whitener), len(self.tiles) == 1
+                    )
+            return self._image.without(region, whitener.restore(removed)[:, :height, :width])
+
+    def _local_level(self, part: np.ndarray, removed: np.ndarray, whitener: Whitener) -> np.ndarray | float:
+        """The noise's gain at each pixel's denoised brightness."""
+        if not self._noise.gains:
+            return 1.0
+        channels = len(removed)
+        brightness = part @ np.full(3, 1 / 3, np.float32) if channels == 3 else part
+        taken = whitener.restore(removed[:1])[0] * (self._image.sigma / math.sqrt(channels))
+        return np.maximum(self._noise.gain(brightness - taken), _LEAST_LEVEL).astype(np.float32)
 
     def pilot_residual(self, noisy: np.ndarray, origin: tuple[int, int]) -> np.ndarray:
         """What the exact MMSE takes from each block."""
@@ -107,6 +144,19 @@ class NonlocalPlan:
         for (channel, tops), strip in zip(tasks, parallel_map(estimate, tasks), strict=True):
             residual[channel, tops[0] : tops[-1] + size] = strip
         return residual
+
+
+def with_halo(tile: Tile, shape: tuple[int, ...]) -> tuple[Tile, Tile]:
+    """The region of the image that a tile needs, and the tile's place in that region."""
+    rows, columns = (
+        slice(max(side.start - HALO, 0), min(side.stop + HALO, length))
+        for side, length in zip(tile, shape, strict=False)
+    )
+    inside = [
+        slice(side.start - outer.start, side.stop - outer.start)
+        for side, outer in zip(tile, (rows, columns), strict=True)
+    ]
+    return (rows, columns), (inside[0], inside[1])
 
 
 def _even_tiles(shape: tuple[int, ...]) -> list[Tile]:

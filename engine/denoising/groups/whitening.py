@@ -18,6 +18,7 @@ class Whitener:
     """Divides planes by the noise's amplitude at each frequency. The DCT makes that exact up to the edges."""
 
     def __init__(self, noise: NoiseModel, shape: tuple[int, ...]) -> None:
+        shape = (1, 1) if noise.is_flat else shape
         self._amplitude = np.sqrt(_floored_power(noise, shape), dtype=np.float32) if noise.spectrum else None
 
     def whiten(self, planes: np.ndarray) -> np.ndarray:
@@ -30,6 +31,8 @@ class Whitener:
         if self._amplitude is None:
             return planes
         amplitudes = np.broadcast_to(self._amplitude[: len(planes)], planes.shape)
+        if self._amplitude[0].size == 1:
+            return operation(planes, amplitudes)
 
         def filter_plane(channel: int) -> np.ndarray:
             return scipy.fft.idctn(
@@ -63,4 +66,4 @@ def local_variance(noise: NoiseModel, pixels: np.ndarray) -> np.ndarray | float:
 def _floored_power(noise: NoiseModel, shape: tuple[int, ...]) -> np.ndarray:
     power = noise.power(*map(dct_frequencies, shape[:2]))
     mean_power = np.array(noise.spectrum, np.float32).mean(axis=1).reshape(-1, 1, 1)
-    return power + (_LEAST_SHARE * mean_power + _LEAST_POWER)
+    return power + (_LEAST_POWER if noise.is_flat else _LEAST_SHARE * mean_power + _LEAST_POWER)

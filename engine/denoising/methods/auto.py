@@ -1,13 +1,14 @@
-"""The default denoiser."""
+"""The default denoiser: the nonlocal filter with the shipped networks."""
 
-from bayeslens.engine.denoising.methods import nonlocal_filter
 from bayeslens.engine.denoising.methods.options import COLOUR_STRENGTH, EFFORT, STRENGTH
 from bayeslens.engine.denoising.plan import NoisyPlane, Plan
 from bayeslens.engine.methods import Method
 
 
 def plan(plane: NoisyPlane, *, effort: str, strength: float, colour_strength: float | None) -> Plan:
-    return nonlocal_filter.plan(plane, effort=effort, strength=strength, colour_strength=colour_strength)
+    from bayeslens.engine.denoising.filtering import Filtering
+
+    return Filtering(effort, strength, colour_strength, learned=False).plan(plane)
 
 
 METHOD = Method(

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from bayeslens.engine.denoising.colour import to_opponent
-from bayeslens.engine.denoising.noise.model import dct_frequencies
+from bayeslens.engine.denoising.noise.model import dct_frequencies, thinned
 from bayeslens.engine.sparse.dictionaries import dct_dictionary
 
 SIDE = 12
@@ -25,6 +25,7 @@ _SIDES = np.vstack([_PIXELS[[0, -1]], _PIXELS.T[[0, -1]]])
 _MOST_BLOCKS, _LEAST_STEP = 3000, 4
 _MOST_CLIPPED = SIDE * SIDE // 3
 _FEWEST_BLOCKS = 12
+_LEAST_VISIBLE = 0.05
 
 
 @dataclass(frozen=True)
@@ -42,16 +43,23 @@ class Blocks:
     blank_share: float
 
 
-def sample_blocks(colour: np.ndarray) -> Blocks | None:
-    """Blocks from all over an image, without those that are blank or clipped. None if too few are left."""
+def sample_blocks(colour: np.ndarray, ignored: np.ndarray | None) -> Blocks | None:
+    """Blocks from all over an image, without the blank, clipped and ignored ones. None if too few are left."""
     windows = sliding_window_view(colour, (SIDE, SIDE), (0, 1))
     area = windows.shape[0] * windows.shape[1]
+    if ignored is not None:  # A small visible part is sampled more densely.
+        area = max(area * max(1 - thinned(ignored).mean(), _LEAST_VISIBLE), 1)
     # An odd step does not lock on to JPEG's grid.
     step = max(_LEAST_STEP, math.ceil(math.sqrt(area / _MOST_BLOCKS)) | 1)
     across = max(step, math.ceil(area / min(step, *windows.shape[:2]) / _MOST_BLOCKS))
     # A narrow image needs longer steps along its length.
-    grid = windows[::step, ::across] if windows.shape[0] < windows.shape[1] else windows[::across, ::step]
+    places = np.s_[::step, ::across] if windows.shape[0] < windows.shape[1] else np.s_[::across, ::step]
+    grid = windows[places]
     pixels = grid.reshape(grid.shape[0] * grid.shape[1], -1, SIDE * SIDE)
+    if ignored is not None:
+        pixels = pixels[~sliding_window_view(ignored, (SIDE, SIDE))[places].any(axis=(2, 3)).ravel()]
+    if len(pixels) < _FEWEST_BLOCKS:
+        return None
     black, white = float(pixels.min()), float(pixels.max())
     if black == white:
         return None

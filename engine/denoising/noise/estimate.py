@@ -7,6 +7,7 @@ import numpy as np
 
 from bayeslens.engine.denoising.noise.blocks import HALVES, RADIUS, SIDE, Blocks, flattest, sample_blocks
 from bayeslens.engine.denoising.noise.brightness import variance_curve
+from bayeslens.engine.denoising.noise.drawings import is_drawing
 from bayeslens.engine.denoising.noise.model import NoiseModel
 from bayeslens.engine.denoising.noise.spectrum import noise_spectrum, radial_profile
 from bayeslens.engine.images import check_image, split_alpha
@@ -23,20 +24,25 @@ _TINY = 1e-16
 
 
 def estimate_noise(image: np.ndarray) -> float:
-    """The standard deviation of the noise, in the image's own units. Alpha is ignored."""
+    """The standard deviation of the noise, in the image's own units."""
     return estimate_noise_model(image).sigma
 
 
-def estimate_noise_model(image: np.ndarray) -> NoiseModel:
-    """The level of the noise, its growth with brightness, and its spectrum. Alpha is ignored.
+def estimate_noise_model(image: np.ndarray, ignored: np.ndarray | None = None) -> NoiseModel:
+    """The level of the noise, its growth with brightness, and its spectrum.
 
-    The model is white, and of one level at all brightnesses, unless the image shows otherwise.
+    The model is white, and of one level at all brightnesses, unless the image shows otherwise. Pixels that are
+    `ignored` (H×W) or fully transparent do not count.
     """
-    colour = split_alpha(check_image(image))[0]
+    colour, alpha = split_alpha(check_image(image))
+    if ignored is None and alpha is not None:
+        ignored = alpha == 0
+    if is_drawing(colour):
+        return NoiseModel.white(0.0)
     if min(colour.shape[:2]) < _SMALLEST_SIDE:
         return NoiseModel.white(_level_of_small_image(colour))
     with single_blas_thread():
-        blocks = sample_blocks(colour)
+        blocks = sample_blocks(colour, ignored)
         return _estimate(blocks) if blocks else NoiseModel.white(0.0)
 
 

@@ -14,6 +14,17 @@ def dct_frequencies(length: int) -> np.ndarray:
     return np.arange(length) / (2 * length)
 
 
+def rounded(value: float) -> str:
+    """Three significant digits, without an exponent."""
+    return np.format_float_positional(value, 3, fractional=False, trim="-")
+
+
+def thinned(pixels: np.ndarray) -> np.ndarray:
+    """A view of about 16,000 of an image's pixels. The step is odd, so that it does not lock on to a mosaic."""
+    step = math.isqrt(pixels.shape[0] * pixels.shape[1] // 16384) | 1
+    return pixels[::step, ::step]
+
+
 @dataclass(frozen=True)
 class NoiseModel:
     """Gaussian noise: a stationary field in each opponent channel, times a gain that depends on brightness."""
@@ -65,6 +76,11 @@ class NoiseModel:
         """The same kind of noise, `factor` times as strong."""
         return replace(self, sigma=self.sigma * factor)
 
+    @property
+    def is_flat(self) -> bool:
+        """Whether each channel is white, though perhaps of its own strength."""
+        return all(len(channel) == 1 for channel in self.spectrum)
+
     def gain(self, values: ArrayLike) -> np.ndarray:
         return np.interp(np.asarray(values), self.brightness or [0.0], self.gains or [1.0])
 
@@ -96,7 +112,7 @@ class NoiseModel:
             tables.mean(axis=(1, 2)), 1e-12
         )
         kind = "White noise" if not self.spectrum else "Coarse grain" if coarseness[0] > 6 else "Fine grain"
-        parts = [f"{kind} of σ {np.format_float_positional(self.sigma, 3, fractional=False, trim='-')}"]
+        parts = [f"{kind} of σ {rounded(self.sigma)}"]
         if self.gains and max(self.gains) > 1.25 * min(self.gains):
             place = (np.argmax(self.gains) + 0.5) / len(self.gains)
             parts.append("strongest in the " + ("shadows", "midtones", "highlights")[int(3 * place)])

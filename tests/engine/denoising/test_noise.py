@@ -73,7 +73,7 @@ def test_frames_clipping_and_alpha_do_not_hide_the_noise(rng):
     noisy = quantise(1.4 * RAMP + 10 * rng.standard_normal(RAMP.shape), np.uint8)
     for framed in (np.pad(noisy, 61), np.pad(noisy, 61, constant_values=90)):
         assert estimate_noise_model(framed).level(150) == pytest.approx(10, rel=0.08)
-    assert estimate_noise(np.dstack([noisy, rng.integers(0, 255, noisy.shape, np.uint8)])) == estimate_noise(
+    assert estimate_noise(np.dstack([noisy, rng.integers(1, 255, noisy.shape, np.uint8)])) == estimate_noise(
         noisy
     )
 
