@@ -1,0 +1,1 @@
+"""Makes the shipped models. It needs PyTorch, and is not installed with the program."""
