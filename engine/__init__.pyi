@@ -15,9 +15,9 @@ from .faces.datasets.drawn import draw_faces as draw_faces
 from .faces.datasets.loading import load_face_set as load_face_set
 from .faces.datasets.sets import split_by_person as split_by_person
 from .faces.regression.minimax import fit_minimax as fit_minimax
-from .faces.restorer import fit_restorer as fit_restorer
-from .faces.workflow.storage import load_restorer as load_restorer
-from .faces.workflow.storage import save_restorer as save_restorer
+from .faces.fitting import fit_restorer as fit_restorer
+from .faces.storage.files import load_restorer as load_restorer
+from .faces.storage.files import save_restorer as save_restorer
 from .images import psnr as psnr
 from .images import read_image as read_image
 from .images import ssim as ssim

@@ -9,9 +9,11 @@ from bayeslens.engine.experiments.description import SEED, Experiment, Panel, Ro
 from bayeslens.engine.faces.datasets.degradations import DEGRADATIONS, PRESETS, degrade
 from bayeslens.engine.faces.datasets.drawn import draw_faces
 from bayeslens.engine.faces.datasets.loading import load_face_set
-from bayeslens.engine.faces.datasets.sets import MIN_PEOPLE, split_by_person
-from bayeslens.engine.faces.methods import METHODS, TITLES
-from bayeslens.engine.faces.restorer import Trainer
+from bayeslens.engine.faces.datasets.sets import split_by_person
+from bayeslens.engine.faces.examples import prepare_examples
+from bayeslens.engine.faces.limits import MIN_PEOPLE
+from bayeslens.engine.faces.methods import compared_methods
+from bayeslens.engine.faces.training import TrainingSets
 from bayeslens.engine.images import psnr
 from bayeslens.engine.jobs import in_stages, silent, stage
 from bayeslens.engine.options import Option
@@ -56,10 +58,11 @@ def _set_sizes(folder: str, degradation: str, steps: int, camera: bool, seed: in
     def measure(clean: int, degraded: int, landmarks_used: int) -> Row:
         x, y = np.isin(subjects, clean_people[:clean]), np.isin(subjects, degraded_people[:degraded])
         points = faces.points[:, landmarks[:landmarks_used]]
-        trainer = Trainer(faces.images[x], points[x], seen[y], points[y], subjects[x], subjects[y])
-        methods = [method for method in METHODS if camera or method not in ("camera", "auto")]
+        examples = prepare_examples(faces.images[x], points[x], seen[y], points[y], subjects[x], subjects[y])
+        sets = TrainingSets(*examples)
+        methods = [method for method in compared_methods().values() if camera or not method.slow]
         with silent():
-            scores = {method: mean_psnr(trainer.fit(method).restore(seen[test])) for method in methods}
+            scores = {method.name: mean_psnr(sets.fit(method).restore(seen[test])) for method in methods}
         return {
             "clean": int(x.sum()),
             "degraded": int(y.sum()),
@@ -82,13 +85,17 @@ def _set_sizes(folder: str, degradation: str, steps: int, camera: bool, seed: in
         yield row
 
 
-_METHODS = (
-    Series("auto", "Auto", 4, "rings"),
-    *(
-        Series(method, TITLES[method], colour)
-        for method, colour in (("camera", 2), ("ridge", 1), ("minimax", 0), ("pca", 3))
-    ),
-    Series("mean", TITLES["mean"], 5, "dashed"),
+# The colour and the style of a method's line. Any other method gets a plain one in the last colour.
+_LOOKS: dict[str, tuple] = {
+    "auto": (4, "rings"),
+    "camera": (2,),
+    "ridge": (1,),
+    "minimax": (0,),
+    "pca": (3,),
+    "mean": (5, "dashed"),
+}
+_METHODS = tuple(
+    Series(name, method.title, *_LOOKS.get(name, (5,))) for name, method in compared_methods().items()
 )
 
 EXPERIMENTS = (

@@ -8,16 +8,17 @@ import numpy as np
 import scipy
 
 from bayeslens.engine.errors import BayesLensError, require_integer
-from bayeslens.engine.faces.resampling import interpolation_matrix
+from bayeslens.engine.faces.limits import MAX_SIDE, MIN_SIDE
+from bayeslens.engine.faces.resampling import interpolation_matrix, to_levels
+from bayeslens.engine.landmarks.geometry import EyeFrame
 
 Size = tuple[int, int]
 
 DEFAULT_SIZE: Size = (130, 92)
-MIN_SIDE, MAX_SIDE = 8, 512
 _DEFAULT_EYES = np.array([[26.0, 48.0], [66.0, 48.0]])
-_MIN_EYE_DISTANCE = 2.0
+_MIN_EYE_DISTANCE = 2.0  # In pixels.
 _CLICK_ERROR = 0.04  # In eye distances.
-_MARGIN = 6
+_MARGIN = 6  # In sampling steps: the reach of the low-pass and of the spline together.
 
 
 def require_size(size: Size) -> None:
@@ -44,10 +45,9 @@ def eyes_in_order(first: Sequence[float], second: Sequence[float]) -> np.ndarray
 
 @dataclass(frozen=True)
 class Alignment:
-    """The similarity ``photo = turn * face + shift``, with points as complex numbers x + iy."""
+    """A face's `frame` in its photo, and the height and width of the crop in which its eyes have fixed places."""
 
-    turn: complex
-    shift: complex
+    frame: EyeFrame
     size: Size
 
     @classmethod
@@ -56,11 +56,13 @@ class Alignment:
         eyes = np.asarray(eye_centres, float)
         if eyes.shape != (2, 2) or not (np.abs(eyes) < 1e9).all():
             raise BayesLensError("Both eyes are needed to align a face: mark them.")
-        (left, right), (left_place, right_place) = as_complex(eyes), as_complex(eye_places(size))
-        if abs(right - left) < _MIN_EYE_DISTANCE:
+        if np.linalg.norm(eyes[1] - eyes[0]) < _MIN_EYE_DISTANCE:
             raise BayesLensError("The two eyes lie on the same spot: mark each at its own centre.")
-        turn = (right - left) / (right_place - left_place)
-        return cls(turn, left - turn * left_place, (size[0], size[1]))
+        return cls(EyeFrame.of(eyes), (size[0], size[1]))
+
+    @property
+    def _in_crop(self) -> EyeFrame:
+        return EyeFrame.of(eye_places(self.size))
 
     def snapped(self, image_shape: tuple[int, ...], tolerance: float = _CLICK_ERROR) -> "Alignment":
         """No change at all for a crop that is already aligned within `tolerance` eye distances.
@@ -69,25 +71,26 @@ class Alignment:
         """
         places = eye_places(self.size)
         error = np.abs(self.to_photo(places) - places).max() / (places[1, 0] - places[0, 0])
-        return Alignment(1, 0, self.size) if image_shape[:2] == self.size and error <= tolerance else self
+        aligned = image_shape[:2] == self.size and error <= tolerance
+        return Alignment(self._in_crop, self.size) if aligned else self
 
     def to_face(self, points: np.ndarray) -> np.ndarray:
-        return as_points((as_complex(points) - self.shift) / self.turn)
+        """(…, 2) points of the photo, in the pixels of the crop."""
+        return self._in_crop.to_pixels(self.frame.to_units(points))
 
     def to_photo(self, points: np.ndarray) -> np.ndarray:
-        return as_points(as_complex(points) * self.turn + self.shift)
+        return self.frame.to_pixels(self._in_crop.to_units(points))
 
-    def cut(self, image: np.ndarray) -> np.ndarray:
-        """The aligned face, as float32 in the image's units. Beyond the photo, its edge repeats."""
-        if (self.turn, self.shift, self.size) == (1, 0, image.shape[:2]):
-            return image.astype(np.float32)
-        rows, columns = np.indices(self.size)
-        where = (columns + 1j * rows) * self.turn + self.shift
-        step = max(abs(self.turn), 1.0)
-        row_window, shrink_rows, y = _shrink_axis(where.imag, image.shape[0], step)
-        column_window, shrink_columns, x = _shrink_axis(where.real, image.shape[1], step)
-        window = np.atleast_3d(image)[row_window, column_window]
-        short = shrink_rows @ window.reshape(len(window), -1).astype(np.float32)
+    def cut(self, image: np.ndarray, white: float = 255) -> np.ndarray:
+        """The aligned face, as float32 with `white` scaled to 255. Beyond the photo, its edge repeats."""
+        if (self.frame, self.size) == (self._in_crop, image.shape[:2]):
+            return np.array(to_levels(image, white))
+        where = self.to_photo(np.moveaxis(np.indices(self.size)[::-1], 0, 2))
+        step = max(abs(self.frame.span / self._in_crop.span), 1.0)
+        row_window, shrink_rows, y = _shrink_axis(where[..., 1], image.shape[0], step)
+        column_window, shrink_columns, x = _shrink_axis(where[..., 0], image.shape[1], step)
+        window = to_levels(np.atleast_3d(image)[row_window, column_window], white)
+        short = shrink_rows @ window.reshape(len(window), -1)
         planes = np.moveaxis(short.reshape(len(short), *window.shape[1:]), 2, 0)
         face = np.stack(
             [
@@ -119,7 +122,11 @@ def _shrink_axis(
 def align_face(
     image: np.ndarray, eye_centres: np.ndarray, points: np.ndarray | None = None, size: Size = DEFAULT_SIZE
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The aligned face and its landmarks (the eyes, if none are given). `size` is height and width."""
+    """Cut the face out of an H×W or H×W×C image, given its 2×2 eye centres in pixels, image-left first.
+
+    Returns the face as float32 in the image's units, with `size` as its height and width, and the K×2 `points`
+    (the eyes, if none are given) in its pixels.
+    """
     alignment = Alignment.from_eyes(eye_centres, size)
     image = np.asarray(image)
     if image.ndim not in (2, 3) or image.size == 0:
@@ -127,11 +134,3 @@ def align_face(
     return alignment.cut(image), alignment.to_face(
         np.asarray(eye_centres if points is None else points, float)
     )
-
-
-def as_complex(points: np.ndarray) -> np.ndarray:
-    return points[..., 0] + 1j * points[..., 1]
-
-
-def as_points(numbers: np.ndarray) -> np.ndarray:
-    return np.stack([numbers.real, numbers.imag], axis=-1)

@@ -1,4 +1,4 @@
-"""Resampling along one axis as a matrix, and stacks of faces as planes."""
+"""Resampling along one axis as a matrix, and stacks of faces as *planes*: float32, N×C×H×W."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+_LEVEL_STEPS = 2048  # Finer than 16 bits, and coarser than float32's rounding.
 
 
 def _cubic(distance: np.ndarray, a: float = -0.5) -> np.ndarray:
@@ -77,14 +78,15 @@ def _resizing_matrix(old: int, new: int) -> np.ndarray:
     return area_matrix(old, centres, old / new) if new < old else interpolation_matrix(old, centres)
 
 
-def to_planes(images: np.ndarray) -> np.ndarray:
+def channels_first(images: np.ndarray) -> np.ndarray:
     """N×H×W or N×H×W×C to float32 N×C×H×W."""
     return np.ascontiguousarray(
         images[:, None] if images.ndim == 3 else np.moveaxis(images, 3, 1), np.float32
     )
 
 
-def from_planes(planes: np.ndarray) -> np.ndarray:
+def channels_last(planes: np.ndarray) -> np.ndarray:
+    """N×C×H×W to N×H×W or N×H×W×3."""
     return planes[:, 0] if planes.shape[1] == 1 else np.ascontiguousarray(np.moveaxis(planes, 1, 3))
 
 
@@ -93,3 +95,14 @@ def with_channels(planes: np.ndarray, count: int) -> np.ndarray:
     if planes.shape[1] == count:
         return planes
     return np.einsum("nchw,c->nhw", planes, LUMA)[:, None] if count == 1 else np.repeat(planes, count, axis=1)
+
+
+def conformed(planes: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The planes with these channels, height and width."""
+    return with_channels(resize(planes, shape[1:]), shape[0])
+
+
+def to_levels(pixels: np.ndarray, white: float) -> np.ndarray:
+    """float32 with `white` at 255. A 16-bit or float copy of 8-bit pixels gives exactly those pixels."""
+    values = pixels.astype(np.float32, copy=False)
+    return values if white == 255 else np.rint(values * np.float32(255 * _LEVEL_STEPS / white)) / _LEVEL_STEPS

@@ -1,33 +1,43 @@
-"""Fitting a restorer by any of the six methods."""
+"""A fitted restorer of aligned faces, whatever its method."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 import numpy as np
 
-from bayeslens.engine.errors import BayesLensError, require_choice
-from bayeslens.engine.faces.camera.check import Verdict, check_camera
-from bayeslens.engine.faces.camera.model import CameraModel
-from bayeslens.engine.faces.methods import METHODS
-from bayeslens.engine.faces.regression.minimax import Labels
-from bayeslens.engine.faces.regression.models import MeanModel, MinimaxModel, PcaModel, RidgeModel
-from bayeslens.engine.faces.regression.training import checked_planes, prepare_examples, scaled
-from bayeslens.engine.faces.resampling import from_planes, with_channels
-from bayeslens.engine.jobs import single_blas_thread, stage
+from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.faces.familiarity import Signature
+from bayeslens.engine.faces.resampling import channels_last, conformed, to_levels, with_channels
+from bayeslens.engine.faces.stacks import checked_planes
+from bayeslens.engine.jobs import stage
 
-Model = MeanModel | PcaModel | MinimaxModel | RidgeModel | CameraModel
-
-_PLAIN_MODELS: dict[str, type[MeanModel | PcaModel | MinimaxModel | RidgeModel]] = {
-    "mean": MeanModel,
-    "pca": PcaModel,
-    "minimax": MinimaxModel,
-    "ridge": RidgeModel,
-}
+ASKED_FOR = "It was asked for."
+CAVEAT = "A restored face is an estimate, and no evidence of identity."
 _BATCH = 256
+
+
+class Model(Protocol):
+    """What a method has learned."""
+
+    def predict(self, planes: np.ndarray) -> np.ndarray:
+        """N×C×H×W degraded faces to faces with the clean set's size and channels. Both run from 0 to 255."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """How a learned camera fared in its check."""
+
+    passed: bool
+    reason: str  # A sentence.
+    likeness: float  # The correlation of the real and the simulated mean face.
+    simulated_transfer: float  # How well landmarks are predicted in simulated faces, as a correlation.
+    real_transfer: float  # The same in real faces, by the regressor that was trained on simulated ones.
 
 
 @dataclass(frozen=True, eq=False)
 class Restorer:
-    """`method` is the one in use, never "auto". Where a camera was learned, `verdict` says how it fared."""
+    """`method` is the one in use, never "auto", and `reason` says why it is."""
 
     method: str
     model: Model
@@ -36,119 +46,56 @@ class Restorer:
     input_white: float
     output_white: float
     output_range: tuple[float, float]
+    reason: str = ASKED_FOR
     verdict: Verdict | None = None
-
-    @property
-    def reason(self) -> str:
-        return self.verdict.reason if self.verdict else "It was asked for."
+    #: The method that was asked for, under "method", and its options.
+    record: Mapping[str, Any] = field(default_factory=dict)
+    #: A face that any of these rejects is left as it is.
+    signatures: tuple[Signature, ...] = ()
+    #: Whether a grey face is denied the colour of the clean faces.
+    keeps_grey: bool = False
 
     def restore(self, images: np.ndarray) -> np.ndarray:
         """Restore aligned faces of the degraded set's size and units, N×H×W or N×H×W×3 (or one H×W).
 
-        The result is float32, with the size, colour and units of the clean set.
+        The result is float32, with the size, channels and units of the clean set.
         """
         if isinstance(images, np.ndarray) and images.ndim == 2:
             return self.restore(images[None])[0]
-        planes = self.planes(images)
-        restored = np.empty((len(planes), *self.output_shape), np.float32)
-        for start in range(0, len(planes), _BATCH):
-            with stage(start / len(planes), min((start + _BATCH) / len(planes), 1)):
-                restored[start : start + _BATCH] = self.model.predict(planes[start : start + _BATCH])
-        return from_planes(scaled(restored, self.output_white / 255).clip(*self.output_range))
+        restored = self.restore_planes(self._planes(images))[0]
+        return channels_last((restored * np.float32(self.output_white / 255)).clip(*self.output_range))
 
-    def planes(self, images: np.ndarray) -> np.ndarray:
-        """Degraded faces in the form that `model` takes."""
+    def is_unfamiliar(self, images: np.ndarray) -> np.ndarray:
+        """For each face of a stack, whether `restore` leaves it as it is for being unlike the learned camera's."""
+        return self._rejected(self._planes(images))
+
+    def restore_planes(self, planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For N×C×H×W faces from 0 to 255: their restorations, unclipped, and which were unfamiliar."""
+        restored, rejected = np.empty((len(planes), *self.output_shape), np.float32), self._rejected(planes)
+        if rejected.any():
+            restored[rejected] = conformed(planes[rejected], self.output_shape)
+        wanted = np.flatnonzero(~rejected)
+        for start in range(0, len(wanted), _BATCH):
+            with stage(start / len(wanted), min((start + _BATCH) / len(wanted), 1)):
+                batch = wanted[start : start + _BATCH]
+                restored[batch] = self.model.predict(with_channels(planes[batch], self.input_shape[0]))
+        if self.keeps_grey:
+            seen = with_channels(planes, self.input_shape[0])
+            grey = (seen == seen[:, :1]).all(axis=(1, 2, 3)) & ~rejected
+            restored[grey] = with_channels(restored[grey], 1)
+        return restored, rejected
+
+    def _rejected(self, planes: np.ndarray) -> np.ndarray:
+        rejected = np.zeros(len(planes), bool)
+        for signature in self.signatures if len(planes) else ():
+            rejected |= signature.rejects(with_channels(planes, self.input_shape[0]))
+        return rejected
+
+    def _planes(self, images: np.ndarray) -> np.ndarray:
         planes = checked_planes("degraded", images)
         if planes.shape[2:] != self.input_shape[1:]:
             raise BayesLensError(
                 f"This restorer takes aligned faces of {self.input_shape[1]}×{self.input_shape[2]} pixels, "
                 f"not {planes.shape[2]}×{planes.shape[3]}."
             )
-        return scaled(with_channels(planes, self.input_shape[0]), 255 / self.input_white)
-
-    def tuned(
-        self,
-        *,
-        landmark_bandwidth: float | None = None,
-        image_bandwidth: float | None = None,
-        variance: float | None = None,
-    ) -> "Restorer":
-        """With other bandwidths (`minimax`) or another share of the variance (`pca`). Other methods ignore them."""
-        model = self.model
-        if isinstance(model, MinimaxModel):
-            model = replace(
-                model, estimator=model.estimator.with_bandwidths(landmark_bandwidth, image_bandwidth)
-            )
-        elif isinstance(model, PcaModel) and variance is not None:
-            model = model.with_variance(variance)
-        return replace(self, model=model)
-
-
-class Trainer:
-    """Fits any of the methods to the same two sets, each at most once. It takes `fit_restorer`'s arguments."""
-
-    def __init__(
-        self,
-        clean: np.ndarray,
-        clean_points: np.ndarray,
-        degraded: np.ndarray,
-        degraded_points: np.ndarray,
-        clean_subjects: Labels | None = None,
-        degraded_subjects: Labels | None = None,
-    ) -> None:
-        self.clean, self.degraded = prepare_examples(
-            clean, clean_points, degraded, degraded_points, clean_subjects, degraded_subjects
-        )
-        self._fitted: dict[str, Restorer] = {}
-
-    def fit(self, method: str = "auto") -> Restorer:
-        require_choice("The method", method, METHODS)
-        if method not in self._fitted:
-            self._fitted[method] = self._fit(method)
-        return self._fitted[method]
-
-    def _fit(self, method: str) -> Restorer:
-        if method == "auto":
-            with stage(0, 0.97):
-                camera = self.fit("camera")
-            assert camera.verdict
-            with stage(0.97, 1):
-                return camera if camera.verdict.passed else replace(self.fit("ridge"), verdict=camera.verdict)
-        if method == "camera":
-            # Training would magnify the last-bit differences that BLAS's own threads make.
-            with stage(0, 0.9), single_blas_thread():
-                model = CameraModel.fit(self.clean, self.degraded)
-            with stage(0.9, 1, "Checking the camera"), single_blas_thread():
-                return self._restorer(method, *check_camera(model, self.clean, self.degraded))
-        with stage(0, 1, f"Fitting {method}"):
-            return self._restorer(method, _PLAIN_MODELS[method].fit(self.clean, self.degraded))
-
-    def _restorer(self, method: str, model: Model, verdict: Verdict | None = None) -> Restorer:
-        clean, degraded = self.clean, self.degraded
-        unit = clean.white / 255
-        span = min(float(clean.planes.min()), 0) * unit, max(float(clean.planes.max()), 255) * unit
-        shapes = degraded.planes.shape[1:], clean.planes.shape[1:]
-        return Restorer(method, model, *shapes, degraded.white, clean.white, span, verdict)
-
-
-def fit_restorer(
-    clean: np.ndarray,
-    clean_points: np.ndarray,
-    degraded: np.ndarray,
-    degraded_points: np.ndarray,
-    *,
-    method: str = "auto",
-    clean_subjects: Labels | None = None,
-    degraded_subjects: Labels | None = None,
-) -> Restorer:
-    """Learn to restore faces from clean ones and from degraded ones of other people.
-
-    The faces are aligned stacks, N×H×W or N×H×W×3, and the two may differ in size, colour and units. Points are
-    N×K×2, NaN where missing. `method` is "mean", "pca", "minimax", "ridge", "camera", or "auto", which is
-    "camera" where the learned camera passes its check and else "ridge". The subjects label each face's person;
-    without them every face counts as a person of its own. The same input always gives the same restorer.
-    """
-    require_choice("The method", method, METHODS)
-    return Trainer(clean, clean_points, degraded, degraded_points, clean_subjects, degraded_subjects).fit(
-        method
-    )
+        return to_levels(planes, self.input_white)

@@ -6,9 +6,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
+from bayeslens.engine.faces.camera.detail import DetailModel
 from bayeslens.engine.faces.camera.model import CameraModel
-from bayeslens.engine.faces.camera.simulation import TONE_LEVELS
-from bayeslens.engine.faces.resampling import from_planes
+from bayeslens.engine.faces.camera.simulation import TONE_LEVELS, Camera
+from bayeslens.engine.faces.resampling import channels_last
 from bayeslens.engine.faces.restorer import Restorer
 from bayeslens.gui.restore.face_row import ROW_FACES, FaceRow
 from bayeslens.gui.restore.session import Session
@@ -62,7 +63,7 @@ class CameraPanel(QWidget):
 
     def _refresh(self) -> None:
         session = self._session
-        restorer = session.restorers.get("camera")
+        restorer = session.chosen if session.loaded else session.restorers.get("camera")
         if not self.isVisible() or (restorer and restorer is self._shown):
             return
         self._shown = restorer
@@ -73,26 +74,25 @@ class CameraPanel(QWidget):
         self.figures.clear()
         for widget in (self.tone, self.blur, self.simulated, self.real):
             widget.setVisible(bool(restorer and (session.study or isinstance(widget, Plot))))
-        if not (
-            restorer and isinstance(model := restorer.model, CameraModel) and (verdict := restorer.verdict)
-        ):
+        if not (restorer and isinstance(model := restorer.model, CameraModel | DetailModel)):
             self.verdict.setText("Learning the camera…" if session.fitting else "No camera has been learned.")
             return
-        self.verdict.setText(verdict.reason + ("" if verdict.passed else " So auto uses ridge."))
-        self.figures.setText(
-            f"Mean faces agree to {verdict.likeness:.2f}. Landmarks are found to {verdict.real_transfer:.2f} in real "
-            f"faces and {verdict.simulated_transfer:.2f} in simulated ones."
-        )
-        self._draw(model)
+        self.verdict.setText(restorer.reason)
+        if verdict := restorer.verdict:
+            self.figures.setText(
+                f"Mean faces agree to {verdict.likeness:.2f}. Landmarks are found to {verdict.real_transfer:.2f} "
+                f"in real faces and {verdict.simulated_transfer:.2f} in simulated ones."
+            )
+        self._draw(model.camera)
         if study := session.study:
             clean, real = (
-                _of_several_people(faces.planes) for faces in (study.trainer.clean, study.trainer.degraded)
+                _of_several_people(faces.planes) for faces in (study.sets.clean, study.sets.degraded)
             )
-            self.simulated.show_faces(from_planes(model.simulate(clean, real.shape[2:])))
-            self.real.show_faces(from_planes(real))
+            self.simulated.show_faces(channels_last(model.camera.simulate(clean, real.shape[2:])))
+            self.real.show_faces(channels_last(real))
 
-    def _draw(self, model: CameraModel) -> None:
-        camera, every = model.camera, slice(None, None, 8)
+    def _draw(self, camera: Camera) -> None:
+        every = slice(None, None, 8)
         curves, levels = camera.tone_curve()[:, every], TONE_LEVELS[every]
         middle = curves.mean(axis=0)
         edges = [pg.PlotCurveItem(levels, middle + sign * camera.noise_at(middle)) for sign in (-1, 1)]

@@ -5,12 +5,14 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from bayeslens.engine.faces.datasets.sets import FaceSet
-from bayeslens.engine.faces.regression.models import MinimaxModel, RidgeModel
+from bayeslens.engine.faces.methods.minimax import MinimaxModel
+from bayeslens.engine.faces.methods.ridge import RidgeModel
+from bayeslens.engine.faces.photos import AlignedFace
+from bayeslens.engine.faces.resampling import channels_first, with_channels
 from bayeslens.engine.faces.restorer import Restorer
-from bayeslens.engine.faces.workflow.cases import Case
-from bayeslens.gui.restore.board import add_marks, show_pixels
 from bayeslens.gui.restore.face_row import ROW_FACES, FaceRow
 from bayeslens.gui.restore.gallery import Gallery
+from bayeslens.gui.restore.pictures import add_marks, show_pixels
 from bayeslens.gui.restore.session import Session
 from bayeslens.gui.widgets.bridge import JobRunner
 from bayeslens.gui.widgets.panes import ImagePane
@@ -21,7 +23,7 @@ class EvidencePanel(QWidget):
     def __init__(self, session: Session, gallery: Gallery, runner: JobRunner) -> None:
         super().__init__()
         self._session, self._gallery, self._runner = session, gallery, runner
-        self._shown: tuple[Case, Restorer] | None = None
+        self._shown: tuple[AlignedFace, Restorer] | None = None
         self.pane = ImagePane("Landmarks inferred for the input")
         self.pane.setToolTip("The expected landmarks given the degraded face, by ridge's second regression")
         self.pane.caption.hide()
@@ -43,7 +45,8 @@ class EvidencePanel(QWidget):
 
     def _refresh(self) -> None:
         study, entry, restorers = self._session.study, self._gallery.current, self._session.restorers
-        wanted = (entry.case, restorers["minimax"]) if study and entry and entry.case and restorers else None
+        ready = study and restorers.keys() >= {"minimax", "ridge"}
+        wanted = (entry.aligned, restorers["minimax"]) if ready and entry and entry.aligned else None
         if not self.isVisible() or wanted == self._shown:
             return
         self._shown = wanted
@@ -54,11 +57,12 @@ class EvidencePanel(QWidget):
             for row in (self.degraded, self.clean):
                 row.show_faces([])
             return
-        (case, restorer), minimax, ridge = wanted, wanted[1].model, restorers["ridge"].model
+        (face, restorer), minimax, ridge = wanted, wanted[1].model, restorers["ridge"].model
         assert isinstance(minimax, MinimaxModel) and isinstance(ridge, RidgeModel)
 
         def work() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            planes, estimator = restorer.planes(case.image[None]), minimax.estimator
+            planes = with_channels(channels_first(face.image[None]), restorer.input_shape[0])
+            estimator = minimax.estimator
             return (
                 ridge.landmarks(planes)[0],
                 estimator.measurement_weights(planes)[0],
@@ -66,7 +70,7 @@ class EvidencePanel(QWidget):
             )
 
         def show(found: tuple[np.ndarray, np.ndarray, np.ndarray]) -> None:
-            show_pixels(self.pane.view, case.image)
+            show_pixels(self.pane.view, face.image)
             self.marks.setData(pos=found[0], size=6 if len(found[0]) < 70 else 4)
             _show_heaviest(self.degraded, study.degraded, found[1])
             _show_heaviest(self.clean, study.clean, found[2])

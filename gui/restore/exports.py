@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from bayeslens.engine.faces.workflow import reports
-from bayeslens.engine.faces.workflow.storage import SUFFIX, save_restorer
-from bayeslens.engine.files import refuse_existing
-from bayeslens.engine.images import write_image
+from bayeslens.engine.faces.storage.files import SUFFIX, save_restorer
+from bayeslens.engine.faces.workflow.export import export_faces, output_names
+from bayeslens.engine.faces.workflow.scores import write_scores
+from bayeslens.engine.faces.workflow.sheet import contact_sheet
+from bayeslens.engine.images import BatchReport, ExportOptions, Output, plan_outputs, write_image
 from bayeslens.gui.restore.gallery import Gallery
 from bayeslens.gui.restore.session import Session
 from bayeslens.gui.restore.sheet import SheetView
 from bayeslens.gui.widgets import dialogs
+from bayeslens.gui.widgets.export_dialog import ExportDialog
 from bayeslens.gui.widgets.tab import Tab
 
 _PICTURES = {".png": "PNG", ".tif": "TIFF", ".jpg": "JPEG"}
@@ -21,70 +23,73 @@ class Exports:
 
     def __init__(self, tab: Tab, session: Session, gallery: Gallery, sheet: SheetView) -> None:
         self._tab, self._session, self._gallery, self._sheet = tab, session, gallery, sheet
-        self.runner = tab.add_runner("export")
+        self.runner, self.dialog = tab.add_runner("export"), ExportDialog(tab)
 
     def restorer(self) -> None:
-        if kit := self._session.kit():
+        if photo_restorer := self._session.photo_restorer():
             formats = {SUFFIX: "BayesLens restorer"}
             self._save(
-                "Save the restorer", f"faces{SUFFIX}", formats, lambda path: save_restorer(path, kit())
+                "Save the restorer",
+                f"faces{SUFFIX}",
+                formats,
+                lambda path: save_restorer(path, photo_restorer()),
             )
 
     def face(self) -> None:
         entry, restorer = self._gallery.current, self._session.chosen
-        if entry and (case := entry.case) and restorer and (result := entry.results.get(restorer.method)):
-            name = reports.face_paths([entry.face], Path())[0]
+        result = entry.results.get(self._session.chosen_name) if entry else None
+        if entry and (face := entry.aligned) and restorer and result:
+            name = plan_outputs(output_names([entry.face]), Path())[0].path
             formats = {name.suffix: _PICTURES.get(name.suffix.lower(), "TIFF")} | _PICTURES
             self._save(
                 "Export this face",
                 f"{name.stem}-{restorer.method}{name.suffix}",
                 formats,
-                lambda path: case.write(path, result.pixels, restorer.method),
+                lambda path: face.write(Output(path, overwrite=True), result, restorer),
             )
 
     def sheet(self) -> None:
-        comparisons, synthetic = self._sheet.comparisons(), self._sheet.synthetic
+        faces, synthetic = self._sheet.face_results(), self._sheet.synthetic
         self._save(
             "Export the contact sheet",
             "contact-sheet.png",
             _PICTURES,
-            lambda path: write_image(path, reports.contact_sheet(comparisons, synthetic=synthetic)),
+            lambda path: write_image(path, contact_sheet(faces, synthetic=synthetic)),
         )
 
     def scores(self) -> None:
-        comparisons = [entry.comparison() for entry in self._gallery.scored]
+        faces = [entry.face_results() for entry in self._gallery.scored]
         self._save(
             "Export the scores",
             "scores.csv",
             {".csv": "CSV"},
-            lambda path: reports.write_scores(path, comparisons),
+            lambda path: write_scores(path, faces),
         )
 
     def every_face(self) -> None:
-        """Restore all the listed faces into a folder, replacing nothing."""
-        faces, restorer, kit = (
-            [entry.face for entry in self._gallery.entries],
-            self._session.chosen,
-            self._session.kit(),
-        )
-        if not (
-            restorer and kit and (folder := dialogs.choose_folder(self._tab, "Folder for the restored faces"))
-        ):
+        """Restore all the listed faces into a folder that mirrors theirs, replacing nothing."""
+        faces = [entry.face for entry in self._gallery.restorable]
+        restorer, photo_restorer = self._session.chosen, self._session.photo_restorer()
+        if not (restorer and photo_restorer):
             return
-        problems: list[str] = []
 
-        def finish(written: int) -> None:
-            summary = f"Wrote {written} of {len(faces)} faces to {folder}."
-            self._tab.complain(" ".join([summary, *problems])) if problems else self._tab.say(summary)
+        def start(folder: Path, options: ExportOptions) -> None:
+            notes: list[str] = []
 
-        paths = reports.face_paths(faces, folder)
-        self.runner.submit(
-            lambda: reports.export_faces(faces, paths, restorer, kit, refuse_existing, problems.append),
-            finish,
-            text="Restoring faces",
-        )
+            def work() -> BatchReport:
+                outputs = plan_outputs(output_names(faces), folder, options)
+                return export_faces(faces, outputs, restorer, photo_restorer, notes.append)
 
-    def _save(self, title: str, name: str, formats: dict[str, str], write: Callable[[Path], None]) -> None:
+            def finish(report: BatchReport) -> None:
+                summary = " ".join([report.summary(folder, "faces"), *notes])
+                self._tab.complain(summary) if report.problems or notes else self._tab.say(summary)
+
+            self.runner.submit(work, finish, text="Restoring faces")
+
+        summary = f"{len(faces):,} aligned faces, by the method “{restorer.method}”. No file is replaced."
+        self.dialog.ask("Export all faces", summary, start)
+
+    def _save(self, title: str, name: str, formats: dict[str, str], write: Callable[[Path], object]) -> None:
         if path := dialogs.choose_save_path(self._tab, title, name, formats):
             self.runner.submit(
                 lambda: write(path), lambda _: self._tab.say(f"Saved {path}"), text=f"Writing {path.name}"

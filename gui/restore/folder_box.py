@@ -9,10 +9,10 @@ from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.faces.datasets import london
 from bayeslens.engine.faces.datasets.people import write_people
 from bayeslens.engine.faces.datasets.sets import FaceSet
+from bayeslens.engine.faces.workflow.setup import EXPERIMENT
 from bayeslens.gui.restore.layout import column, row, small_button
 from bayeslens.gui.restore.people_dialog import PeopleDialog
 from bayeslens.gui.restore.session import Session
-from bayeslens.gui.restore.setup import EXPERIMENT
 from bayeslens.gui.widgets import dialogs
 from bayeslens.gui.widgets.tab import Tab
 from bayeslens.gui.widgets.text import ElidedLabel, heading, plain_label, plain_tip

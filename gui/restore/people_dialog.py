@@ -1,6 +1,7 @@
 """Showing which faces are taken for one person, and correcting that."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSize, Qt
@@ -14,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bayeslens.engine.faces.datasets.people import as_person
+from bayeslens.engine.faces.datasets.people import as_person, people_from_names
 from bayeslens.engine.faces.datasets.sets import FaceSet
 from bayeslens.engine.images import quantise
 from bayeslens.gui.restore.layout import small_button
@@ -91,6 +92,14 @@ class PeopleDialog(QDialog):
         self.part.clicked.connect(
             lambda: self.model.assign({row: self._names[row] for row in self._selected()})
         )
+        self.by_name = small_button(
+            "By file &name", "Tell everyone apart by file name, whatever their subfolder"
+        )
+        self.by_folder = small_button("By &subfolder", "Each subfolder is one person")
+        images = [face.image for face in faces.sources]
+        folders = [as_person(image.rpartition("/")[0] or image) for image in images]
+        self.by_name.clicked.connect(lambda: self._assign_all(people_from_names(images), faces))
+        self.by_folder.clicked.connect(lambda: self._assign_all(folders, faces))
         self.total = plain_label(muted=True)
         self.buttons = QDialogButtonBox(
             QDialogButtonBox.StandardButton.Save | QDialogButtonBox.StandardButton.Cancel
@@ -99,19 +108,22 @@ class PeopleDialog(QDialog):
         self.buttons.rejected.connect(self.reject)
 
         row = QHBoxLayout()
-        for widget in (self.join, self.part, self.total, self.buttons):
+        for widget in (self.join, self.part, self.by_folder, self.by_name, self.total, self.buttons):
             row.addWidget(widget)
+        for button in (self.by_folder, self.by_name):
+            button.setHidden(not any("/" in image for image in images))
         layout = QVBoxLayout(self)
         advice = (
-            "People are told apart by file name. All faces of one person must stay together, or the scores "
-            "flatter. Select faces and use the buttons, or double-click a person to type another."
+            "People are told apart by subfolder or by file name. All faces of one person must stay "
+            "together, or the scores flatter. Select faces and use the buttons, or double-click "
+            "a person to type another."
         )
         layout.addWidget(plain_label(advice, wrap=True))
         layout.addWidget(self.table, 1)
         layout.addLayout(row)
         self.model.dataChanged.connect(self._refresh)
         self.table.selectionModel().selectionChanged.connect(self._refresh)
-        self.resize(600, 560)
+        self.resize(720, 560)
         self._refresh()
 
     def people(self) -> dict[str, str]:
@@ -119,6 +131,9 @@ class PeopleDialog(QDialog):
 
     def _selected(self) -> list[int]:
         return sorted(index.row() for index in self.table.selectionModel().selectedRows())
+
+    def _assign_all(self, people: Sequence[str], faces: FaceSet) -> None:
+        self.model.assign({row: people[row] + face.suffix for row, face in enumerate(faces.sources)})
 
     def _join(self) -> None:
         rows = self._selected()

@@ -1,6 +1,5 @@
 """The tab's state: the setup, and the restorers that were fitted to it or loaded."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,16 +8,18 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from bayeslens.engine.faces.datasets.sets import FaceSet
+from bayeslens.engine.faces.fitting import fit_compared
+from bayeslens.engine.faces.methods import RESTORERS
+from bayeslens.engine.faces.photos import PhotoRestorer
 from bayeslens.engine.faces.restorer import Restorer
-from bayeslens.engine.faces.workflow.cases import Kit
-from bayeslens.engine.faces.workflow.storage import load_restorer
+from bayeslens.engine.faces.storage.files import load_restorer
+from bayeslens.engine.faces.workflow.export import LazyPhotoRestorer
+from bayeslens.engine.faces.workflow.setup import REAL, SetReader, Setup
 from bayeslens.engine.faces.workflow.study import Study
 from bayeslens.engine.jobs import publish, silent, stage
-from bayeslens.gui.restore.setup import REAL, Library, Setup
-from bayeslens.gui.widgets.tab import Tab
+from bayeslens.engine.options import default_values
+from bayeslens.gui.widgets.bridge import JobRunner
 
-_QUICK_METHODS = ("mean", "pca", "minimax", "ridge")
-_TUNED_BY = {"landmark_bandwidth": "minimax", "image_bandwidth": "minimax", "variance": "pca"}
 # Long enough to take several edits as one, and short enough to feel immediate.
 _SETTLE_MS = 150
 
@@ -29,43 +30,52 @@ class Session(QObject):
     #: The faces or the training sets are others, or gone.
     study_changed = Signal()
     restorers_changed = Signal()
+    #: What is wrong with the chosen folders.
+    complained = Signal(str)
+    #: Whatever was complained of no longer applies.
+    restarted = Signal()
 
-    def __init__(self, tab: Tab) -> None:
-        super().__init__(tab)
+    def __init__(self, fitter: JobRunner, tuner: JobRunner, opener: JobRunner, parent: QObject) -> None:
+        super().__init__(parent)
         self.setup = Setup()
         self.sets: dict[str, FaceSet] = {}
         self.study: Study | None = None
-        #: By method, with the user's tuning.
+        #: By the name of their method.
         self.restorers: dict[str, Restorer] = {}
-        self.automatic: Restorer | None = None
-        self.tuning: dict[str, float] = {}
+        #: The value of every method's options.
+        self.options = default_values(RESTORERS.options)
         #: The method that is saved and exported.
-        self.method = "auto"
-        self.loaded: tuple[Path, Kit] | None = None
-        self._fitted: dict[str, Restorer] = {}
-        self._tab, self._library = tab, Library()
-        self._runner = tab.add_runner("fit")
-        self._runner.busy_changed.connect(self.restorers_changed)
-        self._opener = tab.add_runner("load")
+        self.method = RESTORERS.default.name
+        self.loaded: tuple[Path, PhotoRestorer] | None = None
+        self._reader = SetReader()
+        self._fitter, self._tuner, self._opener = fitter, tuner, opener
+        self._fitter.busy_changed.connect(self.restorers_changed)
         self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settle.timeout.connect(self._fit)
 
     @property
     def fitting(self) -> bool:
-        return self._settle.isActive() or self._runner.busy
+        return self._settle.isActive() or self._fitter.busy
+
+    @property
+    def chosen_name(self) -> str:
+        """The key of `chosen` in `restorers`."""
+        return self.loaded[1].restorer.method if self.loaded else self.method
 
     @property
     def chosen(self) -> Restorer | None:
-        if self.loaded:
-            return self.loaded[1].restorer
-        return self.automatic if self.method == "auto" else self.restorers.get(self.method)
+        return self.restorers.get(self.chosen_name)
 
-    def kit(self) -> Callable[[], Kit] | None:
-        """Makes a kit of the chosen restorer, or for the moment of any. It may train the eye finder."""
+    @property
+    def takes_photos(self) -> bool:
+        return self.study is None or self.study.takes_photos(self.method)
+
+    def photo_restorer(self) -> LazyPhotoRestorer | None:
+        """With the chosen restorer, or for the moment with any."""
         if loaded := self.loaded:
             return lambda: loaded[1]
-        restorer = self.chosen or self.restorers.get("mean")
-        return partial(self.study.kit, restorer) if self.study and restorer else None
+        restorer = self.chosen or next(iter(self.restorers.values()), None)
+        return partial(self.study.photo_restorer, restorer) if self.study and restorer else None
 
     def change(self, **changes: Any) -> None:
         setup = replace(self.setup, **changes)
@@ -76,83 +86,98 @@ class Session(QObject):
     def refit(self) -> None:
         """Drop what was fitted at once, so that nothing stale can be seen or saved, and fit anew shortly."""
         self._opener.cancel()
-        self._runner.cancel()
+        self._fitter.cancel()
         self._settle.start()
-        self._tab.banner.clear()
         self.loaded = None
+        self.restarted.emit()
         self.setup_changed.emit()
         self._set_study(None)
 
     def stop(self) -> None:
         self._settle.stop()
-        self._runner.cancel()
+        self._fitter.cancel()
         self.restorers_changed.emit()
 
     def load(self, path: Path) -> None:
-        def show(kit: Kit) -> None:
+        def show(loaded: PhotoRestorer) -> None:
             self.stop()
-            self._tab.banner.clear()
-            self.loaded, self.setup = (path, kit), replace(self.setup, mode=REAL)
+            self.loaded, self.setup = (path, loaded), replace(self.setup, mode=REAL)
+            self.restarted.emit()
             self.setup_changed.emit()
             self._set_study(None)
-            self._add_restorers({kit.restorer.method: kit.restorer})
+            self._add_restorers({loaded.restorer.method: loaded.restorer})
 
         self._opener.submit(lambda: load_restorer(path), show, text=f"Loading {path.name}")
 
     def choose(self, method: str) -> None:
-        self.method = method
+        took_photos, self.method = self.takes_photos, method
+        if self.takes_photos != took_photos:
+            self.study_changed.emit()
         self.restorers_changed.emit()
 
-    def tune(self, name: str, value: float | None) -> None:
-        """Set one of `Restorer.tuned`'s values; None goes back to the automatic one."""
-        self.tuning.pop(name, None)
-        if value is not None:
-            self.tuning[name] = value
-        if (method := _TUNED_BY[name]) in self._fitted:
-            self._add_restorers({method: self._fitted[method]})
+    def set_option(self, name: str, value: object) -> None:
+        self.options = self.options | {name: value}
+        self._tune()
 
     def _fit(self) -> None:
-        setup, library = self.setup, self._library
+        setup, reader, options = self.setup, self._reader, self._options_for_new_faces()
 
-        def work() -> Restorer | None:
+        def work() -> None:
             with stage(0, 0.2):
-                sets, problems = library.load(setup)
-            publish(partial(self._set_sets, sets, list(problems.values())))
-            if len(sets) < len(setup.folders):
-                return None
+                sets, obstacles = reader.read(setup)
+            publish(partial(self._set_sets, sets, obstacles))
+            if obstacles or len(sets) < len(setup.folders):
+                return
             study = setup.study(sets)
             publish(partial(self._set_study, study))
-            with silent():
-                publish(
-                    partial(self._add_restorers, {name: study.trainer.fit(name) for name in _QUICK_METHODS})
-                )
             with stage(0.2, 1):
-                publish(partial(self._add_restorers, {"camera": study.trainer.fit("camera")}))
-            return study.trainer.fit("auto")
+                for name, restorer in fit_compared(study.sets, options):
+                    publish(partial(self._add_fitted, name, restorer))
 
-        self._runner.submit(work, self._finish, on_partial=lambda show: show(), text="Reading faces")
+        self._fitter.submit(work, on_partial=lambda show: show(), text="Reading faces")
 
-    def _set_sets(self, sets: dict[str, FaceSet], problems: list[str]) -> None:
+    def _tune(self) -> None:
+        """Fit again each restorer whose options are no longer those that the user has set."""
+        study, options = self.study, self.options
+        if not study:
+            return
+        stale = [
+            RESTORERS[name]
+            for name, restorer in self.restorers.items()
+            if restorer.record != RESTORERS[name].configure(options).record()
+        ]
+
+        def work() -> dict[str, Restorer]:
+            with silent():
+                return {method.name: study.sets.fit(method, **options) for method in stale}
+
+        def show(restorers: dict[str, Restorer]) -> None:
+            self._add_restorers(restorers)
+            self._tune()
+
+        if stale:
+            self._tuner.submit(work, show, interrupt=False)
+
+    def _options_for_new_faces(self) -> dict[str, Any]:
+        """Where the program can choose a value, one that suited other faces means nothing for these."""
+        return self.options | {option.name: None for option in RESTORERS.options if option.default is None}
+
+    def _set_sets(self, sets: dict[str, FaceSet], obstacles: list[str]) -> None:
         self.sets = sets
-        if problems := problems + [problem for faces in sets.values() for problem in faces.problems]:
-            self._tab.complain(" ".join(problems))
+        if problems := obstacles + [problem for faces in sets.values() for problem in faces.problems]:
+            self.complained.emit(" ".join(problems))
         self.sets_changed.emit()
 
     def _set_study(self, study: Study | None) -> None:
-        self.study, self.automatic = study, None
-        self._fitted, self.restorers = {}, {}
-        # Bandwidths that suited other faces mean nothing for these.
-        self.tuning = {name: value for name, value in self.tuning.items() if name == "variance"}
+        self._tuner.cancel()
+        self.study, self.restorers, self.options = study, {}, self._options_for_new_faces()
         self.study_changed.emit()
         self.restorers_changed.emit()
 
-    def _add_restorers(self, restorers: dict[str, Restorer]) -> None:
-        self._fitted |= restorers
-        for method, restorer in restorers.items():
-            tuned = not self.loaded and method in _TUNED_BY.values()
-            self.restorers[method] = restorer.tuned(**self.tuning) if tuned else restorer
-        self.restorers_changed.emit()
+    def _add_fitted(self, name: str, restorer: Restorer) -> None:
+        self._add_restorers({name: restorer})
+        self._tune()
 
-    def _finish(self, automatic: Restorer | None) -> None:
-        self.automatic = automatic
+    def _add_restorers(self, restorers: dict[str, Restorer]) -> None:
+        self.restorers |= restorers
         self.restorers_changed.emit()

@@ -12,12 +12,12 @@ from PySide6.QtWidgets import (
 )
 
 from bayeslens.engine.faces.datasets import london
+from bayeslens.engine.faces.workflow.setup import CLEAN, DEGRADED, EXPERIMENT, REAL
 from bayeslens.gui.restore.degradation_box import DegradationBox
 from bayeslens.gui.restore.folder_box import FolderBox
 from bayeslens.gui.restore.gallery import Gallery
 from bayeslens.gui.restore.layout import column, row, small_button
 from bayeslens.gui.restore.session import Session
-from bayeslens.gui.restore.setup import CLEAN, DEGRADED, EXPERIMENT, REAL
 from bayeslens.gui.widgets import dialogs
 from bayeslens.gui.widgets.choice import Choice
 from bayeslens.gui.widgets.controls import whole_number_box
@@ -162,7 +162,7 @@ class SetupPanel(QWidget):
             self.degradation.set_steps(setup.steps)
         self.drawn.setVisible(setup.experiment is not None)
         self._refresh_london()
-        count = len(self._gallery.new_paths)
+        count = len(self._gallery.new_images)
         self._new_title.setText(f"New images ({count:,})" if count else "New images")
         self.clear_new.setEnabled(count > 0)
 

@@ -3,10 +3,11 @@
 from PySide6.QtCore import QPointF, Signal
 from PySide6.QtGui import QShowEvent
 
-from bayeslens.engine.faces.datasets.sets import Source
-from bayeslens.engine.faces.workflow.reports import Comparison, contact_sheet, sheet_column
-from bayeslens.gui.restore.board import show_pixels
+from bayeslens.engine.faces.datasets.sets import FaceInPhoto
+from bayeslens.engine.faces.workflow.scores import FaceResults
+from bayeslens.engine.faces.workflow.sheet import contact_sheet, sheet_column
 from bayeslens.gui.restore.gallery import Gallery
+from bayeslens.gui.restore.pictures import show_pixels
 from bayeslens.gui.restore.session import Session
 from bayeslens.gui.widgets.image_view import ImageView
 
@@ -18,7 +19,7 @@ class SheetView(ImageView):
     def __init__(self, session: Session, gallery: Gallery) -> None:
         super().__init__()
         self._session, self._gallery = session, gallery
-        self._drawn: list[Comparison] = []
+        self._drawn: list[FaceResults] = []
         self.setToolTip("Click a face to look at it closely. The wheel zooms.")
         self.clicked.connect(self._pick)
         gallery.updated.connect(self._refresh)
@@ -27,11 +28,11 @@ class SheetView(ImageView):
     def synthetic(self) -> bool:
         study = self._session.study
         return bool(study and study.clean.synthetic) and not any(
-            isinstance(entry.face, Source) for entry in self._gallery.page
+            isinstance(entry.face, FaceInPhoto) for entry in self._gallery.page
         )
 
-    def comparisons(self) -> list[Comparison]:
-        return [entry.comparison() for entry in self._gallery.page]
+    def face_results(self) -> list[FaceResults]:
+        return [entry.face_results() for entry in self._gallery.page]
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -40,11 +41,11 @@ class SheetView(ImageView):
     def _refresh(self) -> None:
         if not self.isVisible():
             return
-        gallery, comparisons = self._gallery, self.comparisons()
-        if [face.results for face in comparisons] != [face.results for face in self._drawn]:
-            self._drawn = comparisons
-            drawable = any(face.results for face in comparisons)
-            show_pixels(self, contact_sheet(comparisons, synthetic=self.synthetic) if drawable else None)
+        gallery, faces = self._gallery, self.face_results()
+        if [face.results for face in faces] != [face.results for face in self._drawn]:
+            self._drawn = faces
+            drawable = any(face.results for face in faces)
+            show_pixels(self, contact_sheet(faces, synthetic=self.synthetic) if drawable else None)
         self.set_notice("updating" if self._session.fitting or not gallery.is_final(gallery.page) else "")
 
     def _pick(self, position: QPointF) -> None:

@@ -1,8 +1,6 @@
 """The Restore tab: its parts, its commands, and what it remembers."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,55 +9,56 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QHBoxLayout,
+    QSizePolicy,
     QSplitter,
     QStackedWidget,
     QTabWidget,
     QWidget,
 )
 
-from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.faces.datasets.degradations import parse_degradation
-from bayeslens.engine.faces.datasets.sets import Source
-from bayeslens.engine.faces.methods import CAVEAT, METHODS, TITLES
-from bayeslens.engine.faces.workflow.cases import Case
-from bayeslens.engine.faces.workflow.storage import SUFFIX
-from bayeslens.engine.images import find_images, quantise, read_thumbnail
-from bayeslens.gui.restore.board import TIPS, Board
+from bayeslens.engine.faces.datasets.sets import FaceInPhoto
+from bayeslens.engine.faces.methods import RESTORERS, compared_methods
+from bayeslens.engine.faces.photos import UNFAMILIAR, AlignedFace
+from bayeslens.engine.faces.restorer import ASKED_FOR, CAVEAT
+from bayeslens.engine.faces.storage.files import SUFFIX
+from bayeslens.engine.faces.workflow.export import Face
+from bayeslens.engine.faces.workflow.setup import CLEAN, DEGRADED, EXPERIMENT, REAL
+from bayeslens.engine.images import Listing, list_inputs, quantise, read_thumbnail
+from bayeslens.gui.restore.board import Board
 from bayeslens.gui.restore.camera_panel import CameraPanel
 from bayeslens.gui.restore.evidence_panel import EvidencePanel
 from bayeslens.gui.restore.exports import Exports
 from bayeslens.gui.restore.gallery import Gallery
 from bayeslens.gui.restore.layout import column, scrolling
+from bayeslens.gui.restore.saved_setup import save_setup, saved_setup
 from bayeslens.gui.restore.session import Session
-from bayeslens.gui.restore.setup import CLEAN, DEGRADED, EXPERIMENT, REAL, ROLES
-from bayeslens.gui.restore.setup_panel import SIZES, SetupPanel
+from bayeslens.gui.restore.setup_panel import SetupPanel
 from bayeslens.gui.restore.sheet import SheetView
 from bayeslens.gui.restore.tuning_panel import TuningPanel
 from bayeslens.gui.widgets import dialogs
 from bayeslens.gui.widgets.choice import Choice
 from bayeslens.gui.widgets.filmstrip import THUMBNAIL_SIZE, Filmstrip
-from bayeslens.gui.widgets.tab import Tab, action_button, menu_button, saved_bytes
-from bayeslens.gui.widgets.text import ElidedLabel, labelled, plain_label, plain_tip
+from bayeslens.gui.widgets.tab import Tab, action_button, menu_button, restore_splitter, saved_value
+from bayeslens.gui.widgets.text import ElidedLabel, labelled, plain_label
 from bayeslens.gui.widgets.workspace import Workspace
-
-_METHOD_OPTIONS = {"auto": ("Auto", "Camera where its check passes, else ridge")} | {
-    method: (TITLES[method], TIPS[method]) for method in METHODS[1:]
-}
 
 
 class RestoreTab(Tab):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        session = self.session = Session(self)
-        gallery = self.gallery = Gallery(self, session)
+        session = self.session = Session(
+            self.add_runner("fit"), self.add_runner("tune"), self.add_runner("load"), self
+        )
+        gallery = self.gallery = Gallery(session, self.add_runner("restore"), self)
         self.setup = SetupPanel(self, session, gallery, self.open_images)
         self.board, self.sheet = Board(session, gallery), SheetView(session, gallery)
         self.hint = plain_label(wrap=True, muted=True)
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.tuning, self.camera = TuningPanel(session), CameraPanel(session)
         self.evidence = EvidencePanel(session, gallery, self.add_runner("evidence", cancellable=False))
-        self.filmstrip, self.method = Filmstrip(), Choice(_METHOD_OPTIONS)
-        self.choice = ElidedLabel()
+        self.filmstrip = Filmstrip()
+        self.method = Choice({name: (each.title, each.tip) for name, each in compared_methods().items()})
+        self.choice = plain_label(wrap=True)
         self.exports = Exports(self, session, gallery, self.sheet)
         self._lister = self.add_runner("list")
         self._edited = False
@@ -94,10 +93,13 @@ class RestoreTab(Tab):
         self.open_images(rest)
 
     def open_images(self, paths: Sequence[Path]) -> None:
+        def show(listing: Listing) -> None:
+            self.gallery.set_new_images(listing.images)
+            if note := listing.note():
+                self.say(note)
+
         if paths:
-            self._lister.submit(
-                lambda: find_images(paths), self.gallery.set_new_images, text="Looking for images"
-            )
+            self._lister.submit(lambda: list_inputs(paths), show, text="Looking for images")
 
     def cancel_jobs(self) -> None:
         self.session.stop()
@@ -109,39 +111,14 @@ class RestoreTab(Tab):
         self._edited = False
 
     def save_state(self, settings: QSettings) -> None:
-        setup = self.session.setup
         settings.setValue("splitter", self._splitter.saveState())
         settings.setValue("page", self.pages.currentIndex())
-        settings.setValue("degradation", ",".join(f"{name}={strength}" for name, strength in setup.steps))
-        settings.setValue("height", setup.size[0])
-        for name in ("mode", "colour", "different_people"):
-            settings.setValue(name, getattr(setup, name))
-        for role in (EXPERIMENT, CLEAN, DEGRADED):
-            settings.setValue(f"{role}_folder", str(getattr(setup, role) or ""))
+        save_setup(settings, self.session.setup)
 
     def restore_state(self, settings: QSettings) -> None:
-        self._splitter.restoreState(saved_bytes(settings, "splitter"))
-        self.pages.setCurrentIndex(int(str(settings.value("page", 0, int))))
-        names = {role: str(settings.value(f"{role}_folder", "")) for role in (EXPERIMENT, CLEAN, DEGRADED)}
-        folders = {role: Path(name) for role, name in names.items() if name and Path(name).is_dir()}
-        mode, height, setup = (
-            str(settings.value("mode")),
-            settings.value("height", 0, int),
-            self.session.setup,
-        )
-        setup = replace(
-            setup,
-            mode=mode if mode in ROLES else EXPERIMENT,
-            experiment=folders.get(EXPERIMENT),
-            clean=folders.get(CLEAN),
-            degraded=folders.get(DEGRADED),
-            size=next((size for size in SIZES if size[0] == height), setup.size),
-            colour=bool(settings.value("colour", True, bool)),
-            different_people=bool(settings.value("different_people", False, bool)),
-        )
-        with suppress(BayesLensError):
-            setup = replace(setup, steps=tuple(parse_degradation(str(settings.value("degradation", "")))))
-        self.session.setup = setup
+        restore_splitter(self._splitter, settings)
+        self.pages.setCurrentIndex(saved_value(settings, "page", 0))
+        self.session.setup = saved_setup(settings, self.session.setup)
 
     def _lay_out(self) -> None:
         export = menu_button("Export", "Save faces, sheet, scores or restorer", self.export_actions.values())
@@ -149,7 +126,7 @@ class RestoreTab(Tab):
         row = QHBoxLayout(bar)
         row.setContentsMargins(0, 0, 0, 0)
         row.addWidget(labelled("Use ★", self.method, "The restorer that is exported and saved"))
-        row.addWidget(self.choice, 1)
+        row.addStretch()
         row.addWidget(action_button(self.show_sheet))
         row.addWidget(export)
         self._views = QStackedWidget()
@@ -163,7 +140,8 @@ class RestoreTab(Tab):
         left = scrolling(self.setup)
         left.setMinimumWidth(self.fontMetrics().horizontalAdvance(self.setup.mode.itemText(1)) + 52)
         self.pages.setMinimumWidth(250)
-        centre = column(bar, self._views, self.caveat)
+        centre = column(bar, self.choice, self._views, self.caveat)
+        self._views.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self._splitter = QSplitter(childrenCollapsible=False)
         for widget in (left, centre, self.pages):
             self._splitter.addWidget(widget)
@@ -199,6 +177,9 @@ class RestoreTab(Tab):
         )
 
     def _connect(self) -> None:
+        self.session.complained.connect(self.complain)
+        self.session.restarted.connect(self.banner.clear)
+        self.gallery.complained.connect(self.complain)
         self.gallery.entries_changed.connect(self._list_faces)
         self.gallery.updated.connect(self._refresh)
         self.exports.runner.busy_changed.connect(self._refresh)
@@ -223,15 +204,12 @@ class RestoreTab(Tab):
         wanted = self.sheet if self.show_sheet.isChecked() else self.board
         self._views.setCurrentWidget(self.hint if hint and not (entry and wanted is self.sheet) else wanted)
         self.method.setEnabled(not session.loaded)
-        explained = chosen and chosen.verdict and (session.loaded or session.method == "auto")
-        self.choice.setText(f"{TITLES[chosen.method]}. {chosen.reason}" if chosen and explained else "")
-        self.choice.setToolTip(plain_tip(self.choice.text()))
+        self.choice.setText(self._explanation())
+        self.choice.setVisible(bool(self.choice.text()))
         settled = not session.fitting
         possible = {
             "restorer": chosen,
-            "face": chosen
-            and entry
-            and entry.made_by.get(chosen.method) is session.restorers.get(chosen.method),
+            "face": chosen and entry and entry.made_by.get(session.chosen_name) is chosen,
             "faces": chosen and entry,
             "sheet": settled
             and gallery.is_final(gallery.page)
@@ -240,13 +218,25 @@ class RestoreTab(Tab):
         }
         for name, action in self.export_actions.items():
             action.setEnabled(bool(possible[name]) and not self.exports.runner.busy)
-        self.find_eyes.setEnabled(bool(entry and isinstance(entry.face, Source)))
+        self.find_eyes.setEnabled(
+            bool(entry and isinstance(entry.face, FaceInPhoto) and session.takes_photos)
+        )
+
+    def _explanation(self) -> str:
+        """What the chosen restorer does to the face in view, and why."""
+        session, entry, chosen = self.session, self.gallery.current, self.session.chosen
+        if not chosen or (entry and (entry.faceless or self.gallery.problem_with(entry))):
+            return ""
+        result = entry.results.get(session.chosen_name) if entry else None
+        if result and result.unfamiliar:
+            return f"This face {UNFAMILIAR}."
+        return "" if chosen.reason == ASKED_FOR else f"{RESTORERS[chosen.method].title}. {chosen.reason}"
 
     def _hint(self) -> str:
         """What stands in place of the panes, if anything does."""
         session, entry = self.session, self.gallery.current
         if entry:
-            return entry.problem
+            return self.gallery.problem_with(entry)
         if session.loaded:
             return "Choose new images to restore, or drop them here."
         if session.setup.mode == REAL and not all(session.setup.folders.values()):
@@ -272,16 +262,20 @@ class RestoreTab(Tab):
     def _landmarks_changed(self, folder: Path) -> None:
         """Refit, though not behind the Landmarks tab, where every click would start it again."""
         used = [path.resolve() for path in self.session.setup.folders.values() if path]
-        if folder.resolve() in used and not self.session.loaded:
+        if any(_overlap(folder.resolve(), path) for path in used) and not self.session.loaded:
             if self.isVisible():
                 self.session.refit()
             else:
                 self._edited = True
 
 
-def _thumbnail(face: Case | Source) -> np.ndarray:
+def _overlap(first: Path, second: Path) -> bool:
+    return first.is_relative_to(second) or second.is_relative_to(first)
+
+
+def _thumbnail(face: Face) -> np.ndarray:
     return (
         quantise(face.image, np.uint8)
-        if isinstance(face, Case)
+        if isinstance(face, AlignedFace)
         else read_thumbnail(face.path, THUMBNAIL_SIZE)
     )

@@ -1,4 +1,4 @@
-"""Live sliders for the minimax bandwidths and PCA's variance, each under its curve."""
+"""The methods' options: live sliders under curves for the paper's, and a form for any others."""
 
 import math
 
@@ -6,25 +6,34 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
+from bayeslens.engine.faces.methods import RESTORERS
+from bayeslens.engine.faces.methods.minimax import IMAGE_BANDWIDTH, LANDMARK_BANDWIDTH, MinimaxModel
+from bayeslens.engine.faces.methods.pca import PAPER_VARIANCE, VARIANCE, PcaModel
 from bayeslens.engine.faces.regression.kernel import Curve
-from bayeslens.engine.faces.regression.models import PCA_VARIANCE, MinimaxModel, PcaModel
+from bayeslens.engine.options import Option
 from bayeslens.gui.restore.session import Session
 from bayeslens.gui.widgets.controls import flat_button
+from bayeslens.gui.widgets.option_form import OptionForm
 from bayeslens.gui.widgets.plot import Plot
 from bayeslens.gui.widgets.slider import SliderBox
 from bayeslens.gui.widgets.text import heading, plain_tip
 from bayeslens.gui.widgets.theme import SERIES_COLOURS
+
+_ERROR_CURVE = (
+    "The curve is the RMS error, in levels, on people who were left out; the dot marks its lowest point."
+)
 
 
 class Dial(QWidget):
     """A curve with a dot at the automatic value and a line at the value in use, over a slider."""
 
     def __init__(
-        self, session: Session, name: str, title: str, y_label: str, tip: str, *, logarithmic: bool
+        self, session: Session, option: Option, method: str, y_label: str, *, logarithmic: bool
     ) -> None:
         super().__init__()
-        self.setToolTip(plain_tip(tip))
-        self._logarithmic = logarithmic
+        title = f"{method}: {option.label.lower()}"
+        self.setToolTip(plain_tip(f"{option.tip} {_ERROR_CURVE}" if logarithmic else option.tip))
+        self._session, self._option, self._logarithmic = session, option, logarithmic
         self._drawn: object = None
         self.plot = Plot("", y_label)
         self.plot.setLogMode(x=logarithmic)
@@ -39,9 +48,9 @@ class Dial(QWidget):
         self.plot.addItem(self.line, ignoreBounds=True)
         self.slider = SliderBox(1, 100, 1, logarithmic=logarithmic)
         self.slider.box.setAccessibleName(title)
-        self.slider.changed.connect(lambda value: session.tune(name, value))
+        self.slider.changed.connect(lambda value: session.set_option(option.name, value))
         self.reset = flat_button("Auto", "Go back to the value at the green dot")
-        self.reset.clicked.connect(lambda: session.tune(name, None))
+        self.reset.clicked.connect(lambda: session.set_option(option.name, option.default))
         row = QHBoxLayout()
         row.addWidget(self.slider, 1)
         row.addWidget(self.reset)
@@ -61,7 +70,11 @@ class Dial(QWidget):
             decimals = max(2 - math.floor(math.log10(x[0])), 0) if self._logarithmic else 3
             self.slider.set_range(x[0], x[-1], decimals=decimals)
 
-    def point_at(self, value: float, by_hand: bool) -> None:
+    def point_at(self, automatic: float) -> None:
+        """Show the option's value, which is `automatic` unless the user has set another."""
+        chosen = self._session.options[self._option.name]
+        by_hand = chosen != self._option.default
+        value = chosen if by_hand else automatic
         self.line.setValue(math.log10(value) if self._logarithmic else value)
         self.reset.setEnabled(by_hand)
         if not (by_hand and value == self.slider.value()):
@@ -72,22 +85,18 @@ class TuningPanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        curve = "The curve is the RMS error, in levels, on people who were left out; the dot marks its lowest point."
         self.dials = {
-            name: Dial(session, name, title, label, tip, logarithmic=name != "variance")
-            for name, title, label, tip in (
-                ("landmark_bandwidth", "Minimax: landmark bandwidth", "error",
-                 f"How far apart two sets of landmarks may be for their faces to be averaged. {curve}"),
-                ("image_bandwidth", "Minimax: image bandwidth", "error",
-                 f"How unlike the input a degraded face may be and still count. {curve}"),
-                ("variance", "PCA: share of the variance", "components",
-                 "How much of the clean faces' variance the subspace holds. The dot marks the paper's 95%."),
-            )
-        }  # fmt: skip
+            option.name: Dial(session, option, "Minimax", "error", logarithmic=True)
+            for option in (LANDMARK_BANDWIDTH, IMAGE_BANDWIDTH)
+        }
+        self.dials[VARIANCE.name] = Dial(session, VARIANCE, "PCA", "components", logarithmic=False)
+        self.form = OptionForm(option for option in RESTORERS.options if option.name not in self.dials)
+        self.form.changed.connect(session.set_option)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(6, 6, 6, 4)
+        layout.addWidget(self.form)
         for dial in self.dials.values():
-            layout.addWidget(dial)
+            layout.addWidget(dial, 1)
         session.restorers_changed.connect(self._refresh)
         self._refresh()
 
@@ -97,15 +106,15 @@ class TuningPanel(QWidget):
             getattr(session.restorers.get(method), "model", None) for method in ("minimax", "pca")
         )
         self.setEnabled(session.study is not None and minimax is not None)
+        self.form.set_values(session.options)
         if not (isinstance(minimax, MinimaxModel) and isinstance(pca, PcaModel)):
             return
-        estimator = minimax.estimator
-        self._show_bandwidth("landmark_bandwidth", estimator.instrument_curve, estimator.instrument_bandwidth)
-        self._show_bandwidth("image_bandwidth", estimator.measurement_curve, estimator.measurement_bandwidth)
-        shares = np.linspace(0, 1, 201)
-        self.dials["variance"].draw(pca.shares, shares, np.searchsorted(pca.shares, shares) + 1, PCA_VARIANCE)
-        self.dials["variance"].point_at(pca.variance, "variance" in session.tuning)
+        self._show_bandwidth(LANDMARK_BANDWIDTH, minimax.estimator.instrument_curve)
+        self._show_bandwidth(IMAGE_BANDWIDTH, minimax.estimator.measurement_curve)
+        shares, dial = np.linspace(0, 1, 201), self.dials[VARIANCE.name]
+        dial.draw(pca.shares, shares, np.searchsorted(pca.shares, shares) + 1, PAPER_VARIANCE)
+        dial.point_at(PAPER_VARIANCE)
 
-    def _show_bandwidth(self, name: str, curve: Curve, value: float) -> None:
-        self.dials[name].draw(curve, curve.bandwidths, np.sqrt(curve.errors), curve.best)
-        self.dials[name].point_at(value, name in self._session.tuning)
+    def _show_bandwidth(self, option: Option, curve: Curve) -> None:
+        self.dials[option.name].draw(curve, curve.bandwidths, np.sqrt(curve.errors), curve.best)
+        self.dials[option.name].point_at(curve.best)

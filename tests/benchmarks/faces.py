@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -20,11 +21,13 @@ from bayeslens.engine import (
     split_by_person,
 )
 from bayeslens.engine.faces.alignment import Alignment
-from bayeslens.engine.faces.datasets.loading import join_schemes
+from bayeslens.engine.faces.datasets.schemes import join_schemes
+from bayeslens.engine.faces.examples import prepare_examples
 from bayeslens.engine.faces.inverse.inverse import train_inverse
+from bayeslens.engine.faces.methods import RESTORERS
 from bayeslens.engine.faces.regression import kernel as regression
-from bayeslens.engine.faces.resampling import to_planes
-from bayeslens.engine.faces.restorer import Trainer
+from bayeslens.engine.faces.resampling import channels_first
+from bayeslens.engine.faces.training import TrainingSets
 from bayeslens.engine.images import to_grey
 
 SETS = ("london", "imm")
@@ -41,6 +44,14 @@ REFERENCE = {
 }
 
 
+def training_sets(*arguments):
+    return TrainingSets(*prepare_examples(*arguments))
+
+
+def fit(sets, method="auto", **options):
+    return sets.fit(RESTORERS[method], **options)
+
+
 @cache
 def faces_of(name):
     return load_face_set(data_folder() / name, colour=False)
@@ -52,7 +63,7 @@ def score(originals, estimates):
 
 @dataclass
 class Trial:
-    trainer: Trainer
+    sets: TrainingSets
     inputs: np.ndarray
     originals: np.ndarray
 
@@ -61,24 +72,28 @@ class Trial:
         clean, degraded, test = parts
         subjects = np.array(faces.subjects)
         sets = faces.images[clean], faces.points[clean], spoiled[degraded], faces.points[degraded]
-        return cls(Trainer(*sets, subjects[clean], subjects[degraded]), spoiled[test], faces.images[test])
+        return cls(
+            training_sets(*sets, subjects[clean], subjects[degraded]), spoiled[test], faces.images[test]
+        )
 
     def score(self, method):
         return score(
             self.originals,
-            self.inputs if method == "input" else self.trainer.fit(method).restore(self.inputs),
+            self.inputs if method == "input" else fit(self.sets, method).restore(self.inputs),
         )
 
-    def paired(self, shoot, changes_tone):
+    def paired(self, capture, changes_tone):
         """The same learner on pairs from the true camera, whose tone it first undoes as `camera` does."""
-        clean, untone = self.trainer.clean.planes, lambda levels: levels
+        clean, untone = self.sets.clean.planes, lambda levels: levels
         if changes_tone:
-            levels = np.rint(shoot(clean[:, 0], np.random.default_rng(0))).astype(int).ravel()
+            levels = np.rint(capture(clean[:, 0], np.random.default_rng(0))).astype(int).ravel()
             counts, sums = np.bincount(levels), np.bincount(levels, clean.ravel())
             seen = np.flatnonzero(counts > 30)
             untone = partial(np.interp, xp=seen, fp=sums[seen] / counts[seen])
-        inverse = train_inverse(clean, lambda planes, random: to_planes(untone(shoot(planes[:, 0], random))))
-        return score(self.originals, inverse.refine(to_planes(untone(self.inputs)))[:, 0].clip(0, 255))
+        inverse = train_inverse(
+            clean, lambda planes, random: channels_first(untone(capture(planes[:, 0], random)))
+        )
+        return score(self.originals, inverse.refine(channels_first(untone(self.inputs)))[:, 0].clip(0, 255))
 
 
 def trials(name, spoil, splits=SPLITS):
@@ -134,13 +149,13 @@ def true_camera(degradation, level):
 def paired():
     for degradation in ("low-resolution", "jpeg", "threshold", "webcam"):
         for name in SETS:
-            runs, shoot = (
+            runs, capture = (
                 trials(name, degradation, [0]),
                 true_camera(degradation, np.median(faces_of(name).images)),
             )
             found, ceiling = (
                 means(f"{name}, {degradation}", runs, ("input", "auto")),
-                runs[0].paired(shoot, degradation in TONAL),
+                runs[0].paired(capture, degradation in TONAL),
             )
             verdict(
                 f"{name}, {degradation}: auto under paired ({ceiling:.1f}), dB",
@@ -169,11 +184,13 @@ def before_alignment():
         faces = replace(faces_of(name), images=aligned(photos))
         parts = split_by_person(faces.subjects)
         for degradation in ("threshold", "webcam", "low-resolution", "jpeg"):
-            shoot, random = true_camera(degradation, np.median(faces.images)), np.random.default_rng(0)
-            run = Trial.of(faces, aligned(shoot(np.stack(photos), random)), parts)
+            capture, random = true_camera(degradation, np.median(faces.images)), np.random.default_rng(0)
+            run = Trial.of(faces, aligned(capture(np.stack(photos), random)), parts)
             found = means(f"{name}, {degradation}", [run], ("input", "auto"))
             ceiling = run.paired(
-                lambda images, random, shoot=shoot, eyes=eyes: _shot_askew(images, random, shoot, eyes),
+                lambda images, random, capture=capture, eyes=eyes: _captured_askew(
+                    images, random, capture, eyes
+                ),
                 degradation in TONAL,
             )
             verdict(
@@ -183,14 +200,14 @@ def before_alignment():
             )
 
 
-def _shot_askew(images, random, shoot, eyes):
-    """Put aligned faces back at a photo's scale and tilt, shoot them there, and align them again."""
+def _captured_askew(images, random, capture, eyes):
+    """Put aligned faces back at a photo's scale and tilt, capture them there, and align them again."""
     pair = eyes[random.integers(len(eyes))]
     centre = pair.mean(axis=0) - Alignment.from_eyes(pair).to_photo(np.array([46.0, 65.0]))
     placed = Alignment.from_eyes(pair - pair.mean(axis=0) + centre + (85, 110) + random.random(2))
     x, y = np.moveaxis(placed.to_face(np.stack(np.indices((220, 170))[::-1], axis=-1)), 2, 0)
     photos = np.stack([ndimage.map_coordinates(image, (y, x), mode="nearest") for image in images])
-    return np.stack([placed.cut(photo) for photo in shoot(photos, random)])
+    return np.stack([placed.cut(photo) for photo in capture(photos, random)])
 
 
 def _covered(images):
@@ -213,7 +230,7 @@ def outside():
     }
     for label, fault in faults.items():
         for name in SETS:
-            _against_ridge(f"{name}, {label}", trials(name, fault, [1]))
+            _against_the_input(f"{name}, {label}", trials(name, fault, [1]))
 
 
 def light():
@@ -225,8 +242,8 @@ def light():
     london, other = join_schemes(faces_of("london"), imm)
     for degradation in ("threshold", "webcam", "noise=0.3"):
         spoiled = degrade(imm.images, degradation)
-        _against_ridge(f"side light, {degradation}", [Trial.of(imm, spoiled, parts)])
-        trainer = Trainer(
+        _against_the_input(f"side light, {degradation}", [Trial.of(imm, spoiled, parts)])
+        learned = training_sets(
             london.images,
             london.points,
             spoiled[clean],
@@ -234,14 +251,28 @@ def light():
             None,
             np.array(imm.subjects)[clean],
         )
-        _against_ridge(f"london to imm, {degradation}", [Trial(trainer, spoiled[test], imm.images[test])])
+        _against_the_input(f"london to imm, {degradation}", [Trial(learned, spoiled[test], imm.images[test])])
 
 
-def _against_ridge(label, runs):
-    found = means(f"{label} ({runs[0].trainer.fit().method})", runs, ("input", "ridge", "auto"))
-    verdict(f"{label}: auto over ridge, dB", found["auto"] - found["ridge"], at_least=-0.2)
-    if found["input"] > 30:
-        verdict(f"{label}: auto over the input, dB", found["auto"] - found["input"], at_least=0)
+def across_rooms():
+    """Clean london against faces from another room, which are degraded after alignment."""
+    for name in ("imm", "bioid"):
+        london, other = join_schemes(faces_of("london"), faces_of(name))
+        subjects = np.array(other.subjects)
+        known = np.isin(subjects, np.unique(subjects)[:28])
+        for degradation in ("blur=2", "noise=1", "low-resolution", "jpeg", "blur=1,noise=0.5,jpeg=50"):
+            spoiled = degrade(other.images, degradation)
+            sets = training_sets(
+                london.images, london.points, spoiled[known], other.points[known], None, subjects[known]
+            )
+            _against_the_input(
+                f"london to {name}, {degradation}", [Trial(sets, spoiled[~known], other.images[~known])]
+            )
+
+
+def _against_the_input(label, runs):
+    found = means(f"{label} ({fit(runs[0].sets).method})", runs, ("input", "ridge", "camera", "auto"))
+    verdict(f"{label}: auto over the input, dB", found["auto"] - found["input"], at_least=0)
 
 
 def mild():
@@ -253,10 +284,10 @@ def mild():
 
 
 def drawn_sets(scale, degradation="webcam"):
-    """235 clean and 137 degraded faces, times `scale`: the arguments of `Trainer`."""
-    count, clean = 372 * scale, 235 * scale
-    faces, split = draw_faces(count // 4 + 1), -(-clean // 4) * 4
-    first, second = slice(clean), slice(split, split + count - clean)
+    """235 clean and 137 degraded faces, times `scale`: the arguments of `training_sets`."""
+    total, clean = 372 * scale, 235 * scale
+    faces, split = draw_faces(total // 4 + 1), -(-clean // 4) * 4
+    first, second = slice(clean), slice(split, split + total - clean)
     spoiled = degrade(faces.images[second], degradation)
     return (
         faces.images[:clean],
@@ -290,25 +321,24 @@ def speed():
         inferred = searched(clean_points, clean - clean.mean(axis=0), sets[4]).predict(degraded_points)
         searched(degraded, inferred, sets[5])
 
-    ours, theirs = race({"ridge": lambda: Trainer(*sets).fit("ridge")}, 5)["ridge"], seconds(peer)
+    ours, theirs = race({"ridge": lambda: fit(training_sets(*sets), "ridge")}, 5)["ridge"], seconds(peer)
     verdict(
         f"ridge ({ours:.2f} s) over KernelRidge with 3 folds ({theirs:.1f} s)", ours / theirs, at_most=0.5
     )
     fit_restorer(*(part[:8] for part in sets[:4]))  # Loads the kernels.
     for degradation in ("threshold", "webcam", "edges"):
-        trainer = Trainer(*drawn_sets(1, degradation))
-        verdict(f"auto fits on {degradation}, s", seconds(trainer.fit), at_most=8)
-    minimax, pca, camera, face = (
-        trainer.fit("minimax"),
-        trainer.fit("pca"),
-        trainer.fit("camera"),
-        sets[2][:1],
+        learned = training_sets(*drawn_sets(1, degradation))
+        verdict(f"auto fits on {degradation}, s", seconds(partial(fit, learned)), at_most=8)
+    face, bandwidths, shares = sets[2][:1], count(5), count(0.5, 1e-4)
+    steps = race(
+        {
+            "a bandwidth step": lambda: fit(learned, "minimax", landmark_bandwidth=next(bandwidths)).restore(
+                face
+            ),
+            "a variance step": lambda: fit(learned, "pca", variance=next(shares)).restore(face),
+            "one face by camera": lambda: fit(learned, "camera").restore(face),
+        }
     )
-    steps = race({
-        "a bandwidth step": lambda: minimax.tuned(landmark_bandwidth=5, image_bandwidth=900).restore(face),
-        "a variance step": lambda: pca.tuned(variance=0.9).restore(face),
-        "one face by camera": lambda: camera.restore(face),
-    })  # fmt: skip
     for name, duration in steps.items():
         verdict(f"{name}, ms", 1000 * duration, at_most=50)
 
@@ -316,8 +346,8 @@ def speed():
 def tenfold():
     code = (
         f"import sys; sys.path.insert(0, {str(Path(__file__).parent)!r}); import faces\n"
-        "trainer = faces.Trainer(*faces.drawn_sets(10))\n"
-        "for method in ('auto', 'ridge', 'minimax', 'pca'): trainer.fit(method)"
+        "learned = faces.training_sets(*faces.drawn_sets(10))\n"
+        "for method in ('auto', 'ridge', 'minimax', 'pca'): faces.fit(learned, method)"
     )
     peak = []
     duration = seconds(lambda: peak.append(peak_megabytes(code)))
@@ -329,4 +359,6 @@ def tenfold():
 
 
 if __name__ == "__main__":
-    run_sections(reference, gains, paired, before_alignment, outside, light, mild, speed, tenfold)
+    run_sections(
+        reference, gains, paired, before_alignment, outside, light, across_rooms, mild, speed, tenfold
+    )

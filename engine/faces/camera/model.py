@@ -1,14 +1,15 @@
-"""The restorer that learns the camera, shoots the clean faces with it, and trains on those pairs."""
+"""The restorer that learns the camera, puts the clean faces through it, and trains on those pairs."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayeslens.engine.faces.camera.fitting import fit_camera, thinned
+from bayeslens.engine.faces.camera.fitting import fit_camera
+from bayeslens.engine.faces.camera.search import thinned
 from bayeslens.engine.faces.camera.simulation import TONE_LEVELS, Camera
+from bayeslens.engine.faces.examples import Examples
 from bayeslens.engine.faces.inverse.inverse import Inverse, train_inverse
-from bayeslens.engine.faces.regression.training import Examples
-from bayeslens.engine.faces.resampling import gaussian_blur, resize, with_channels
+from bayeslens.engine.faces.resampling import gaussian_blur, with_channels
 from bayeslens.engine.jobs import stage
 
 _TABLE_STEPS = 4
@@ -17,13 +18,13 @@ _TABLE_SIZE = 256 * _TABLE_STEPS
 
 @dataclass(frozen=True, eq=False)
 class CameraModel:
-    """`untone` gives the likely light behind each output level; the result is multiplied by `light`, and
+    """`inverse_tone` gives the likely light behind each output level; the result is multiplied by `light`, and
     `correction` is added. With `keeps_tone` it then goes through the camera's tone curve again.
     """
 
     camera: Camera
     shape: tuple[int, ...]
-    untone: np.ndarray | None = None
+    inverse_tone: np.ndarray | None = None
     inverse: Inverse | None = None
     light: np.ndarray | None = None
     correction: np.ndarray | None = None
@@ -37,10 +38,10 @@ class CameraModel:
         if not camera.faults() and camera.channels >= model.shape[0]:
             return model
         if camera.changes_tone:
-            model = replace(model, untone=_untone_table(camera, thinned(clean.planes, 600_000)))
+            model = replace(model, inverse_tone=_inverse_tone_table(camera, thinned(clean.planes, 600_000)))
 
         def simulate(faces: np.ndarray, random: np.random.Generator) -> np.ndarray:
-            return model._rough(_a_little_off(camera, random).shoot(faces, random))
+            return model._rough(perturbed(camera, random).capture(faces, random))
 
         with stage(0.3, 1, "Learning to undo the camera"):
             return replace(model, inverse=train_inverse(clean.planes, simulate))
@@ -68,22 +69,15 @@ class CameraModel:
             self.inverse.refine(rough, quick=quick) if self.inverse else with_channels(rough, self.shape[0])
         )
 
-    def simulate(self, clean: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
-        """Clean planes as the learned camera would shoot them, at the degraded faces' `size`."""
-        cells = self.camera.shoot(clean, np.random.default_rng(0))
-        if cells.shape[2:] == tuple(size):
-            return cells
-        return resize(self.camera.sensor.enlarge(cells, self.shape[1:]), size)
-
     def _rough(self, cells: np.ndarray) -> np.ndarray:
-        if self.untone is not None:
-            cells = self.untone.take(_table_entries(cells))
+        if self.inverse_tone is not None:
+            cells = self.inverse_tone.take(_table_entries(cells))
         if self.camera.shades:
             cells = cells / self.camera.shading(cells.shape[2:])
         return self.camera.sensor.enlarge(cells, self.shape[1:])
 
 
-def _a_little_off(camera: Camera, random: np.random.Generator) -> Camera:
+def perturbed(camera: Camera, random: np.random.Generator) -> Camera:
     """The learned blur is never exact, and an inverse that trusted it would amplify the error."""
     if camera.misfit > 2 and random.random() < 0.4:
         # What passed for blur may be a smoothing that spares edges, such as a phone's. Show sharper faces too.
@@ -100,7 +94,7 @@ def _table_entries(cells: np.ndarray) -> np.ndarray:
     return entries + _TABLE_SIZE * np.arange(cells.shape[1])[:, None, None]
 
 
-def _untone_table(camera: Camera, clean: np.ndarray) -> np.ndarray:
+def _inverse_tone_table(camera: Camera, clean: np.ndarray) -> np.ndarray:
     light = camera.focus(clean)
     # An even ramp covers the levels that these faces happen to lack.
     ramp = np.linspace(0, 255, light[0, 0].size, dtype=np.float32).reshape(light.shape[2:])

@@ -13,6 +13,7 @@ from bayeslens.engine.faces.resampling import (
     area_matrix,
     gaussian_blur,
     interpolation_matrix,
+    resize,
     with_channels,
 )
 
@@ -29,9 +30,8 @@ class Camera:
     channels: int
     limits: tuple[float, float] = (0.0, 255.0)
     rounds: bool = False
-    misfit: float = (
-        0.0  # To the real faces' texture, for each statistic: about 1 or less if the model is right.
-    )
+    # To the real faces' texture, for each statistic: about 1 or less if the model is right.
+    misfit: float = 0.0
 
     blur: float = 0.0  # The standard deviation along the longer axis.
     blur_shape: str = "gaussian"  # Or "disc", or "motion".
@@ -59,7 +59,7 @@ class Camera:
     specks: float = 0.0  # The share of pixels that come out black or white.
     jpeg_quality: float = 0
 
-    # A face that was aligned after it was shot has its noise and edges blurred, and the photo's grid lies anywhere.
+    # Aligning a face blurs the noise and the edges of its photo, whose own grid then lies anywhere.
     softening: float = 0.0
     photo_pitch: float = 0.0  # The width of the photo's pixels, on which all from grain to JPEG then act.
 
@@ -71,9 +71,16 @@ class Camera:
     def shades(self) -> bool:
         return bool(self.shade_across or self.shade_down or self.vignette)
 
-    def shoot(self, planes: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    def capture(self, planes: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """Clean N×C×H×W planes to the values of the sensor's cells."""
         return self.develop(self.focus(planes), random)
+
+    def simulate(self, clean: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+        """Clean planes as this camera's files would show them, at the degraded faces' `size`."""
+        cells = self.capture(clean, np.random.default_rng(0))
+        if cells.shape[2:] == tuple(size):
+            return cells
+        return resize(self.sensor.enlarge(cells, clean.shape[2:]), size)
 
     def focus(self, planes: np.ndarray) -> np.ndarray:
         """The light that reaches each cell."""

@@ -8,7 +8,13 @@ import numpy as np
 from PIL import Image
 
 from bayeslens.engine.errors import BayesLensError, require_choice, require_number
-from bayeslens.engine.faces.resampling import from_planes, gaussian_blur, resize, to_planes, with_channels
+from bayeslens.engine.faces.resampling import (
+    channels_first,
+    channels_last,
+    gaussian_blur,
+    resize,
+    with_channels,
+)
 from bayeslens.engine.jobs import checkpoint
 
 Step = tuple[str, float]
@@ -27,11 +33,11 @@ class Degradation:
 def through_jpeg(planes: np.ndarray, quality: float) -> np.ndarray:
     """Compress and decode each face of N×C×H×W, 0 to 255."""
     decoded = []
-    for image in from_planes(np.clip(np.rint(planes), 0, 255).astype(np.uint8)):
+    for image in channels_last(np.clip(np.rint(planes), 0, 255).astype(np.uint8)):
         stream = io.BytesIO()
         Image.fromarray(image).save(stream, "JPEG", quality=round(quality))
         decoded.append(np.asarray(Image.open(stream, formats=["JPEG"])))
-    return to_planes(np.stack(decoded))
+    return channels_first(np.stack(decoded))
 
 
 def _threshold(planes: np.ndarray, percentile: float, _: np.random.Generator) -> np.ndarray:
@@ -106,11 +112,11 @@ def degrade(images: np.ndarray, steps: str | Sequence[Step], *, seed: int = 0) -
     stack = np.asarray(images)
     if stack.ndim < 3 or stack.shape[3:] not in ((), (3,)) or min(stack.shape[1:3]) < 2 or not len(stack):
         raise BayesLensError(f"Faces to degrade must be N×H×W or N×H×W×3, not of shape {stack.shape}.")
-    planes, random = np.clip(to_planes(stack), 0, 255), np.random.default_rng(seed)
+    planes, random = np.clip(channels_first(stack), 0, 255), np.random.default_rng(seed)
     for name, strength in chain:
         checkpoint()
         planes = np.clip(DEGRADATIONS[name].apply(planes, float(strength), random), 0, 255)
-    return from_planes(planes)
+    return channels_last(planes)
 
 
 def _require_steps(steps: Sequence[Step]) -> None:

@@ -86,12 +86,12 @@ def draw_faces(
     for person in range(people):
         report(person / people, "Drawing faces")
         for number, expression in enumerate(EXPRESSIONS):
-            traits, shot = (
+            traits, photo = (
                 np.random.default_rng([seed, person]),
                 np.random.default_rng([seed, person, number + 1]),
             )
-            shape = _random_shape(traits, shot, expression)
-            images.append(_Portrait(shape, u, v, traits, shot, colour).paint())
+            shape = _random_shape(traits, photo, expression)
+            images.append(_Portrait(shape, u, v, traits, photo, colour).paint())
             points.append(rescale_points(shape.landmarks() + _ORIGIN, DEFAULT_SIZE, size))
             subjects.append(f"{person + 1:03}")
             names.append(f"{subjects[-1]}-{expression}")
@@ -102,11 +102,11 @@ def draw_faces(
     )
 
 
-def _random_shape(traits: np.random.Generator, shot: np.random.Generator, expression: str) -> _Shape:
+def _random_shape(traits: np.random.Generator, photo: np.random.Generator, expression: str) -> _Shape:
     def trait(middle: float, spread: float) -> float:
         return middle + spread * float(np.clip(traits.normal(), -2, 2))
 
-    strength = shot.uniform(0.7, 1.2)
+    strength = photo.uniform(0.7, 1.2)
     lift, gape, knit, eye_opening = EXPRESSIONS[expression]
     length = trait(1, 0.045)
     return _Shape(
@@ -138,7 +138,7 @@ def _bump(offset: np.ndarray, width: float | np.ndarray) -> np.ndarray:
 
 
 class _Portrait:
-    """One picture in the making. `traits` draws what a person keeps, and `shot` what differs between photos."""
+    """One picture in the making. `traits` draws what a person keeps, and `photo` what differs between photos."""
 
     def __init__(
         self,
@@ -146,11 +146,11 @@ class _Portrait:
         u: np.ndarray,
         v: np.ndarray,
         traits: np.random.Generator,
-        shot: np.random.Generator,
+        photo: np.random.Generator,
         colour: bool,
     ) -> None:
         self.shape, self.u, self.v, self.side = shape, u, v, np.abs(u)
-        self.traits, self.shot, self.colour = traits, shot, colour
+        self.traits, self.photo, self.colour = traits, photo, colour
         depth = traits.beta(1.2, 1.7)
         skin = _along(_SKINS, depth)
         self.skin = skin * (190 / (skin @ LUMA)) ** 0.55  # A photographer exposes for the face.
@@ -181,7 +181,7 @@ class _Portrait:
         self._paint_mouth(light)
         self._paint_eyes(light)
         self._paint_fringe(radius, strands)
-        grain = self.shot.standard_normal(self.canvas.shape[1:], np.float32)
+        grain = self.photo.standard_normal(self.canvas.shape[1:], np.float32)
         return np.clip(self.canvas * (1 + 0.008 * grain), 0, 255)
 
     def _cover(self, opacity: np.ndarray, rgb: np.ndarray, light: np.ndarray | float = 1.0) -> None:
@@ -203,13 +203,13 @@ class _Portrait:
             + 3.2 * _bump(u, 10) * _bump(v - shape.chin + 9, 5.5)
         )
         down, across = np.gradient(relief, v.ravel(), u.ravel())
-        lamp_u, lamp_v = self.shot.normal(0, 0.17), self.shot.normal(-0.38, 0.07)
+        lamp_u, lamp_v = self.photo.normal(0, 0.17), self.photo.normal(-0.38, 0.07)
         facing = (1 - lamp_u * across - lamp_v * down) / np.sqrt(
             (1 + across**2 + down**2) * (1 + lamp_u**2 + lamp_v**2)
         )
         facing = np.maximum(facing, 0)
         sockets = 1 - 0.17 * _bump(side - 16, 8) * _bump(v + 1, 5)
-        return (0.36 + 0.58 * facing + 0.07 * facing**16) * sockets * self.shot.normal(1, 0.025)
+        return (0.36 + 0.58 * facing + 0.07 * facing**16) * sockets * self.photo.normal(1, 0.025)
 
     def _strands(self) -> np.ndarray:
         angle = np.arctan2(self.u - self.traits.uniform(-18, 18), self.v + 66)

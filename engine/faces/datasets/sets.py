@@ -7,20 +7,36 @@ from pathlib import Path
 import numpy as np
 
 from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.faces.resampling import from_planes, to_planes, with_channels
+from bayeslens.engine.faces.limits import MIN_PEOPLE
+from bayeslens.engine.faces.resampling import channels_first, channels_last, with_channels
 from bayeslens.engine.landmarks.scheme import Scheme
 
-MIN_PEOPLE = 3
 SHARES = (0.5, 0.35)
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
-    """A face in a file. Without `eyes`, its eye centres are yet to be found."""
+class FaceInPhoto:
+    """A face in the file `image`, a relative path with "/" below `root`. Without `eyes` it is yet to be found."""
 
-    name: str
-    path: Path
+    root: Path
+    image: str
     eyes: np.ndarray | None = None
+    number: int = 1  # Among the marked faces of that photo.
+    #: The user has just said where the eyes are, or that they are to be found, so no saved correction applies.
+    eyes_are_final: bool = False
+
+    @property
+    def path(self) -> Path:
+        return self.root / self.image
+
+    @property
+    def name(self) -> str:
+        return self.image + self.suffix
+
+    @property
+    def suffix(self) -> str:
+        """What tells it from the first face of its photo."""
+        return f" #{self.number}" if self.number > 1 else ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +49,7 @@ class FaceSet:
     subjects: tuple[str, ...]
     scheme: Scheme
     synthetic: bool = False
-    sources: tuple[Source, ...] = ()  # One a face, if the set came from files.
+    sources: tuple[FaceInPhoto, ...] = ()  # One a face, if the set came from files.
     white: float = 255.0  # In the files' own units.
     unmarked: tuple[str, ...] = ()  # Files whose landmarks are absent or unfinished.
     problems: tuple[str, ...] = ()  # One sentence for each other file or face that was left out.
@@ -61,7 +77,7 @@ class FaceSet:
         )
 
     def grey(self) -> "FaceSet":
-        return replace(self, images=from_planes(with_channels(to_planes(self.images), 1)))
+        return replace(self, images=channels_last(with_channels(channels_first(self.images), 1)))
 
     def regrouped(self, people: Mapping[str, str]) -> "FaceSet":
         """The same faces, with the person corrected for each name in `people`."""

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from bayeslens.engine.faces.inverse.blocks import BLOCK, BlockDescriber, BlockPositions, own_detail
 from bayeslens.engine.faces.inverse.network import Network, train_networks
-from bayeslens.engine.faces.inverse.patches import BLOCK, Blocks, Surroundings, own_detail
 from bayeslens.engine.faces.inverse.variants import vary
 from bayeslens.engine.faces.resampling import resize, with_channels
 from bayeslens.engine.jobs import parallel_map, stage
 
-# Takes clean planes to a first, pixel-by-pixel restoration of how a camera would shoot them.
+# Takes clean planes to a first, pixel-by-pixel restoration of how a camera would capture them.
 Simulation = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
 TRAINING_STEPS = 900
@@ -26,7 +26,7 @@ _THUMBNAIL = (26, 18)
 
 
 @dataclass(frozen=True, eq=False)
-class Outline:
+class Encoder:
     """How faces are put to the inverse: in standard units, and with their main components as a whole."""
 
     level: float
@@ -38,9 +38,9 @@ class Outline:
     def standard(self, planes: np.ndarray) -> np.ndarray:
         return (planes - np.float32(self.level)) / np.float32(self.spread)
 
-    def surroundings(self, standard: np.ndarray, mirrored: np.ndarray) -> Surroundings:
+    def describer(self, standard: np.ndarray, mirrored: np.ndarray) -> BlockDescriber:
         codes = (_thumbnails(standard) - self.code_mean) @ self.code_axes
-        return Surroundings(standard, codes, self.mean_face, mirrored)
+        return BlockDescriber(standard, codes, self.mean_face, mirrored)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ class LinearStage:
 class Inverse:
     """Predicts the error of a rough restoration, block by block."""
 
-    outline: Outline
+    encoder: Encoder
     linear: LinearStage
     network_scale: float
     networks: tuple[Network, ...]
@@ -74,16 +74,16 @@ class Inverse:
     def refine(self, rough: np.ndarray, *, quick: bool = False) -> np.ndarray:
         """`quick` blends a quarter as many blocks."""
         size = rough.shape[2:]
-        blocks = Blocks.covering(0, size, 4 if quick else 2)
+        blocks = BlockPositions.covering(0, size, 4 if quick else 2)
 
         def correction(face: np.ndarray) -> np.ndarray:
-            surroundings = self.outline.surroundings(self.outline.standard(face[None]), np.zeros(1, bool))
-            inputs, detail, linear = self.linear.apply(surroundings.describe(blocks))
+            describer = self.encoder.describer(self.encoder.standard(face[None]), np.zeros(1, bool))
+            inputs, detail, linear = self.linear.apply(describer.describe(blocks))
             learned = sum(network.predict(inputs, detail) for network in self.networks)
             return blocks.blend(linear + self.network_scale / len(self.networks) * learned, size)
 
         corrections = np.stack(parallel_map(correction, rough))
-        return with_channels(rough, corrections.shape[1]) + np.float32(self.outline.spread) * corrections
+        return with_channels(rough, corrections.shape[1]) + np.float32(self.encoder.spread) * corrections
 
 
 def train_inverse(clean: np.ndarray, simulate: Simulation) -> Inverse:
@@ -103,21 +103,21 @@ def train_inverse(clean: np.ndarray, simulate: Simulation) -> Inverse:
     with stage(0, 0.2):
         rough, errors = map(np.concatenate, zip(*parallel_map(pairs, range(chunks)), strict=True))
     mean_face = (with_channels(mean[None], 1)[0] - level) / spread
-    outline = Outline(level, spread, mean_face, *_main_components(_thumbnails(rough)))
-    surroundings = outline.surroundings(rough, mirrored)
+    encoder = Encoder(level, spread, mean_face, *_main_components(_thumbnails(rough)))
+    describer = encoder.describer(rough, mirrored)
 
-    blocks = Blocks.at_random(LINEAR_BLOCKS, rough.shape, np.random.default_rng(1))
-    features, wanted = surroundings.describe(blocks), blocks.cut(errors)
+    blocks = BlockPositions.at_random(LINEAR_BLOCKS, rough.shape, np.random.default_rng(1))
+    features, wanted = describer.describe(blocks), blocks.cut(errors)
     linear = _fit_linear(features, wanted, rough.shape[1])
     scale = max(float((wanted[:2000] - linear.apply(features[:2000])[2]).std()), 1e-6)
 
     def examples(count: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        blocks = Blocks.at_random(count, rough.shape, random)
-        inputs, detail, predicted = linear.apply(surroundings.describe(blocks))
+        blocks = BlockPositions.at_random(count, rough.shape, random)
+        inputs, detail, predicted = linear.apply(describer.describe(blocks))
         return inputs, detail, (blocks.cut(errors) - predicted) / scale
 
     with stage(0.25, 1):
-        return Inverse(outline, linear, scale, train_networks(examples, TRAINING_STEPS, _NETWORKS))
+        return Inverse(encoder, linear, scale, train_networks(examples, TRAINING_STEPS, _NETWORKS))
 
 
 def _thumbnails(planes: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 from bayeslens.engine.jobs import checkpoint, parallel_map, report, silent
 from bayeslens.engine.kernels import kernel
 
-Examples = Callable[[int, np.random.Generator], tuple[np.ndarray, np.ndarray, np.ndarray]]
+ExampleSource = Callable[[int, np.random.Generator], tuple[np.ndarray, np.ndarray, np.ndarray]]
 
 _HIDDEN = (192, 192)
 _RATE, _DECAY = 4e-3, 0.2
@@ -65,7 +65,7 @@ def _gated(outputs: np.ndarray, detail: np.ndarray) -> np.ndarray:
     return outputs[:, : detail.shape[1]] + outputs[:, detail.shape[1] :] * detail
 
 
-def train_networks(examples: Examples, steps: int, count: int) -> tuple[Network, ...]:
+def train_networks(examples: ExampleSource, steps: int, count: int) -> tuple[Network, ...]:
     """Train several side by side. `examples(n, random)` gives (inputs, detail, targets) of about unit variance.
 
     Making an example costs more than learning from it, so the networks share each round's and see them twice.

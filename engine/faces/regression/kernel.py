@@ -76,7 +76,7 @@ def bandwidth_curve(distances: np.ndarray, targets: np.ndarray, groups: np.ndarr
 
 
 @dataclass(frozen=True, eq=False)
-class Ridge:
+class KernelRidge:
     """A Gaussian kernel ridge regression with a free mean."""
 
     bandwidth: float
@@ -90,14 +90,14 @@ class Ridge:
         return weights + (1 - weights.sum(axis=1, keepdims=True)) / weights.shape[1]
 
 
-def fit_ridge(distances: np.ndarray, targets: np.ndarray, groups: np.ndarray) -> Ridge:
+def fit_kernel_ridge(distances: np.ndarray, targets: np.ndarray, groups: np.ndarray) -> KernelRidge:
     """Choose the bandwidth and penalty that best predict each group's `compact` targets from the others."""
     bandwidths = _typical_distance(distances) * np.array(RIDGE_WIDTHS)
     errors = np.array(parallel_map(lambda width: ridge_errors(distances, targets, groups, width), bandwidths))
     row, column = np.unravel_index(np.argmin(errors), errors.shape)
     bandwidth, penalty = float(bandwidths[row]), float(RIDGE_PENALTIES[column])
     system = _ridge_kernel(distances, bandwidth) + penalty * np.eye(len(distances))
-    return Ridge(bandwidth, penalty, float(errors.min()), np.linalg.inv(system))
+    return KernelRidge(bandwidth, penalty, float(errors.min()), np.linalg.inv(system))
 
 
 def ridge_errors(

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from bayeslens.engine.errors import BayesLensError, require_number
+from bayeslens.engine.faces.limits import MAX_FACES
 from bayeslens.engine.faces.regression.kernel import (
     Curve,
     bandwidth_curve,
@@ -18,7 +19,6 @@ from bayeslens.engine.jobs import stage
 
 Labels = Sequence[object] | np.ndarray
 
-MAX_EXAMPLES = 6000
 _MIN_BANDWIDTH = 1e-100
 
 
@@ -89,10 +89,8 @@ def fit_minimax(
         raise BayesLensError(
             "Every signal and every measurement needs one instrument, all of the same length."
         )
-    if max(len(x), len(y)) > MAX_EXAMPLES:
-        raise BayesLensError(
-            f"A set may hold at most {MAX_EXAMPLES:,} examples, not {max(len(x), len(y)):,}."
-        )
+    if max(len(x), len(y)) > MAX_FACES:
+        raise BayesLensError(f"A set may hold at most {MAX_FACES:,} examples, not {max(len(x), len(y)):,}.")
     x_groups, y_groups = group_numbers(signal_groups, len(x)), group_numbers(measurement_groups, len(y))
     if min(x_groups.max(), y_groups.max()) < 1:
         raise BayesLensError("Each set needs at least two groups of examples, so that one can be left out.")

@@ -1,1 +1,1 @@
-"""From folders to restored files, as the window and the command share it."""
+"""The work that the window and the command share, from folders to written files."""

@@ -2,7 +2,8 @@ import pytest
 from face_folders import SIZE, stay_on_loopback, train_briefly
 
 from bayeslens.engine import degrade, draw_faces, split_by_person
-from bayeslens.engine.faces.restorer import Trainer
+from bayeslens.engine.faces.examples import prepare_examples
+from bayeslens.engine.faces.training import TrainingSets
 
 
 @pytest.fixture(autouse=True)
@@ -19,12 +20,12 @@ def faces():
 
 @pytest.fixture(scope="session")
 def trial(faces):
-    """trial(degradation or function) gives a trainer, the degraded test faces and their originals."""
+    """trial(degradation or function) gives the training sets, the degraded test faces and their originals."""
 
     def make(spoil, images=faces.images):
         spoiled = spoil(images) if callable(spoil) else degrade(images, spoil)
         clean, degraded, test = split_by_person(faces.subjects)
-        trainer = Trainer(images[clean], faces.points[clean], spoiled[degraded], faces.points[degraded])
-        return trainer, spoiled[test], images[test]
+        sets = images[clean], faces.points[clean], spoiled[degraded], faces.points[degraded]
+        return TrainingSets(*prepare_examples(*sets, None, None)), spoiled[test], images[test]
 
     return make

@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from bayeslens.engine import Annotation, BayesLensError, load_face_set, split_by_person
+from bayeslens.engine import Annotation, BayesLensError, fit_restorer, load_face_set, split_by_person
 from bayeslens.engine.faces.datasets import loading
-from bayeslens.engine.faces.datasets.people import people_from_names, write_people
-from bayeslens.engine.landmarks.scheme import Scheme
+from bayeslens.engine.faces.datasets.people import guess_people, people_from_names, write_people
+from bayeslens.engine.faces.datasets.schemes import join_schemes
+from bayeslens.engine.landmarks.scheme import Scheme, numbered_names
 from bayeslens.engine.landmarks.store.folder import write_annotations
 
 
@@ -90,8 +91,8 @@ def test_a_missing_eye_is_inferred_and_unusable_faces_are_named(tmp_path):
 def test_only_an_edited_face_is_decoded_again(tmp_path, monkeypatch):
     drawn, loader = write_faces(tmp_path / "faces", range(1), margin=5), loading.FaceLoader()
     loader.load(tmp_path / "faces")
-    read, read_image = [], loading.read_image
-    monkeypatch.setattr(loading, "read_image", lambda path: read.append(path.name) or read_image(path))
+    read, open_image = [], loading.open_image
+    monkeypatch.setattr(loading, "open_image", lambda path: read.append(path.name) or open_image(path))
     write_annotations(tmp_path / "faces", drawn.scheme, [Annotation(drawn.points[0], "001-open.png")])
     loader.load(tmp_path / "faces")
     assert read == ["001-open.png"]
@@ -106,20 +107,50 @@ def test_corrections_of_people_are_kept_and_a_damaged_list_is_not_overwritten(tm
     (stored,) = folder.rglob("people.json")
     stored.write_text("{")
     with pytest.raises(BayesLensError, match=r"people\.json"):
-        write_people(folder, {})
+        write_people(folder, {"001-open.png": "ann"})
     assert stored.read_text() == "{"
 
 
-def test_schemes_are_joined_by_name_or_refused(faces):
-    other = replace(
-        faces,
-        points=faces.points[:, [14, 1, 0]],
-        scheme=Scheme("own", tuple(faces.scheme.names[at] for at in (14, 1, 0))),
+def in_scheme(faces, chosen, names):
+    return replace(faces, points=faces.points[:, chosen], scheme=Scheme("own", tuple(names)))
+
+
+@pytest.mark.parametrize("names", [None, ("a", "b", "c", "d")], ids=["by name", "by place"])
+def test_schemes_join_on_the_same_points(faces, names):
+    chosen = [14, 3, 2, 19]
+    other = in_scheme(faces, chosen, names or (faces.scheme.names[at] for at in chosen))
+    first, second = join_schemes(faces, other)
+    assert len(first.scheme) == 4
+    np.testing.assert_allclose(first.points, second.points, atol=1e-9)
+
+
+def test_bare_numbers_in_another_order_are_joined_by_place(faces):
+    first, second = join_schemes(
+        *(in_scheme(faces, at, numbered_names(3)) for at in ([2, 3, 19], [19, 2, 3]))
     )
-    first, second = loading.join_schemes(faces, other)
-    np.testing.assert_array_equal(first.points, second.points)
-    with pytest.raises(BayesLensError, match="share 0 points"):
-        loading.join_schemes(faces, replace(other, scheme=Scheme("own", ("a", "b", "c"))))
+    np.testing.assert_allclose(first.points, second.points, atol=1e-9)
+
+
+def test_schemes_with_no_point_in_common_still_give_a_restorer(faces):
+    clean, degraded = join_schemes(in_scheme(faces, [4, 7], "ab"), in_scheme(faces, [19], "c"))
+    restorer = fit_restorer(clean.images, clean.points, degraded.images, degraded.points, method="ridge")
+    assert np.isfinite(restorer.restore(faces.images[:2])).all()
+
+
+@pytest.mark.parametrize(
+    ("images", "groups"),
+    [
+        ("ann/1 ann/2 bo/1 cy/1", [0, 0, 1, 2]),
+        ("s1/IMG_1 s1/IMG_2 s2/IMG_3 s3/IMG_4 loose", [0, 0, 1, 2, 3]),
+        ("train/ann/1 train/bo/1 test/ann/2 val/cy/1", [0, 1, 0, 2]),
+        ("mine/ann/a/1 mine/ann/b/1 mine/bo/a/1 mine/cy/a/1", [0, 0, 1, 2]),
+        ("neutral/001 smiling/001 profile/001 neutral/002 smiling/003", [0, 0, 0, 1, 2]),
+        ("a/01-1 a/02-1 b/01-2 b/03-1", [0, 1, 0, 2]),
+    ],
+)
+def test_a_subfolder_can_stand_for_a_person(images, groups):
+    people = guess_people([f"{image}.jpg" for image in images.split()])
+    assert [list(dict.fromkeys(people)).index(person) for person in people] == groups
 
 
 def test_a_folder_without_landmarks_says_where_to_mark_them(tmp_path):

@@ -7,7 +7,7 @@ from PIL import ImageCms
 
 from bayeslens.engine import fit_restorer, psnr, read_image, save_restorer, write_image
 from bayeslens.engine.cli.main import main
-from bayeslens.engine.images import read_picture
+from bayeslens.engine.images import open_image
 
 
 def restore(*words):
@@ -41,6 +41,7 @@ def test_new_photos_are_restored_without_landmarks_and_again_from_the_saved_rest
         read_image("new/014-open.png"),
         ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes(),
     )
+    profile = profile.replace(b"mntrRGB ", b"mntrGRAY")
     write_image(
         "dé ep.TIF",
         np.dstack([grey * np.uint16(257), np.full_like(grey, 999, np.uint16)]),
@@ -48,9 +49,11 @@ def test_new_photos_are_restored_without_landmarks_and_again_from_the_saved_rest
     )
     eyes = truth.points[3, [1, 0]].ravel() + np.array([40, 20, 40, 20])
     assert restore("dé ep.TIF", "-o", "deep", "--load", "my.restorer", "--eyes", *eyes) == 0
-    deep = read_picture("deep/dé ep.TIF")
+    deep = open_image("deep/dé ep.TIF")
     assert (
-        deep.pixels.dtype == np.uint16 and (deep.pixels[..., 1] == 999).all() and deep.icc_profile == profile
+        deep.pixels.dtype == np.uint16
+        and (deep.pixels[..., 1] == 999).all()
+        and deep.metadata.icc_profile == profile
     )
     assert psnr(truth.images[3], deep.pixels[..., 0] / 257) > 24 and (deep.pixels[..., 0] % 257).any()
 
@@ -89,6 +92,12 @@ def test_nothing_is_overwritten_unasked(folders, tmp_path, capsys):
         ("--clean clean --degraded clean -o out", "both have 001"),
         ("--clean clean --degraded gone -o out", "Cannot open gone"),
         ("--clean clean --degraded bad -o out --scores s.csv", "needs --experiment"),
+        ("--experiment clean --scores same.csv --save same.csv", "Two outputs"),
+        ("--experiment clean -o s.csv --scores s.csv", "Two outputs"),
+        ("--clean clean --degraded bad --sheet clean/001-open.png --overwrite", "is an input"),
+        ("bad -o out --load my.restorer --save my.restorer --overwrite", "is an input"),
+        ("bad -o out --load my.restorer --variance 0.5", "cannot change a saved restorer"),
+        ("bad -o out --experiment --size 32x24", "learned from drawn faces"),
         ("--experiment bad", "at least 7 people"),
         ("--experiment --degradation blur=99", "from 0 to 10"),
         ("--experiment --size 9999x9", "height of a face"),

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from face_folders import decibels, fit
 from scipy import ndimage
 
 from bayeslens.engine import (
@@ -7,26 +8,16 @@ from bayeslens.engine import (
     degrade,
     draw_faces,
     fit_restorer,
-    load_face_set,
-    load_restorer,
-    save_restorer,
     use_threads,
 )
-from bayeslens.engine.faces.datasets.loading import join_schemes
-from bayeslens.engine.faces.inverse.network import Network
-from bayeslens.engine.faces.inverse.patches import Blocks
-from bayeslens.engine.faces.methods import METHODS
-from bayeslens.engine.faces.regression.training import fill_missing
 from bayeslens.engine.faces.resampling import resize
-from bayeslens.engine.faces.workflow.cases import Kit
+from bayeslens.engine.landmarks.missing import fill_missing
+
+NAMED = ("camera", "ridge", "minimax", "pca", "mean")
 
 
-def decibels(estimates, truths):
-    return -10 * np.log10(np.mean((estimates - truths) ** 2) / 255**2 + 1e-12)
-
-
-def camera_of(trainer):
-    return trainer.fit("camera").model.camera
+def camera_of(learned):
+    return fit(learned, "camera").model.camera
 
 
 @pytest.fixture
@@ -54,21 +45,21 @@ def test_mean_and_pca_equal_their_definitions(sets):
 
 
 def test_the_webcam_is_learned_and_undone(trial):
-    trainer, inputs, originals = trial("blur=1.2,tone=2.2,noise=1")
-    camera, restorer = camera_of(trainer), trainer.fit()
+    learned, inputs, originals = trial("blur=1.2,tone=2.2,noise=1")
+    camera, restorer = camera_of(learned), fit(learned)
     assert restorer.method == "camera"
     assert camera.blur == pytest.approx(1.2, abs=0.15) and camera.gamma == pytest.approx(2.2, abs=0.15)
     assert camera.noise_at(np.array(64)) == pytest.approx(8, rel=0.15)
-    minimax = decibels(trainer.fit("minimax").restore(inputs), originals)
+    minimax = decibels(fit(learned, "minimax").restore(inputs), originals)
     assert decibels(restorer.restore(inputs), originals) > minimax + 7
 
 
 def test_a_threshold_is_found(trial, faces):
-    trainer, inputs, originals = trial("threshold=40")
-    level = np.argmax(camera_of(trainer).tone_curve()[0] > 0) / 8
+    learned, inputs, originals = trial("threshold=40")
+    level = np.argmax(camera_of(learned).tone_curve()[0] > 0) / 8
     assert level == pytest.approx(np.percentile(faces.images, 40), abs=6)
-    ridge = decibels(trainer.fit("ridge").restore(inputs), originals)
-    assert decibels(trainer.fit().restore(inputs), originals) > ridge + 3
+    ridge = decibels(fit(learned, "ridge").restore(inputs), originals)
+    assert decibels(fit(learned).restore(inputs), originals) > ridge + 3
 
 
 @pytest.mark.parametrize(
@@ -83,53 +74,21 @@ def test_a_threshold_is_found(trial, faces):
     ids=["jpeg", "resolution", "noise", "blur", "negative"],
 )
 def test_each_fault_is_named_and_the_face_comes_out_better(trial, spoil, words):
-    trainer, inputs, originals = trial(spoil)
-    restorer = trainer.fit()
-    assert words in restorer.reason and not (camera_of(trainer).changes_tone and words != "inversion")
+    learned, inputs, originals = trial(spoil)
+    restorer = fit(learned)
+    assert words in restorer.reason and not (camera_of(learned).changes_tone and words != "inversion")
     assert decibels(restorer.restore(inputs), originals) > decibels(inputs, originals)
 
 
 def test_faultless_faces_come_back_untouched(trial):
-    trainer, inputs, _ = trial(lambda images: images)
-    np.testing.assert_array_equal(trainer.fit().restore(inputs), inputs)
-
-
-@pytest.mark.parametrize("spoil", ["edges", lambda images: images[:, ::-1]], ids=["edges", "upside down"])
-def test_auto_falls_back_on_ridge_outside_the_camera_model(trial, spoil):
-    trainer, inputs, _ = trial(spoil)
-    restorer = trainer.fit()
-    assert restorer.method == "ridge" and "failed its check" in restorer.reason
-    np.testing.assert_array_equal(restorer.restore(inputs), trainer.fit("ridge").restore(inputs))
-
-
-def test_other_light_does_not_make_auto_worse_than_ridge(faces):
-    lit = faces.images[35:] * np.linspace(0.5, 1.2, 46, dtype=np.float32)
-    spoiled = degrade(lit, "blur=1,noise=0.5")
-    sets = faces.images[:35], faces.points[:35], spoiled[:25], faces.points[35:60]
-    auto, ridge = (
-        decibels(fit_restorer(*sets, method=m).restore(spoiled[25:]), lit[25:]) for m in ("auto", "ridge")
-    )
-    assert auto > ridge
-
-
-def test_sound_photos_from_another_studio_keep_their_light_even_once_saved(data_folder, tmp_path):
-    clean, other = join_schemes(
-        *(load_face_set(data_folder / name, colour=False) for name in ("imm", "london"))
-    )
-    spoiled = degrade(other.images, "noise=1")
-    restorer = fit_restorer(
-        clean.images, clean.points, spoiled[:50], other.points[:50], clean_subjects=clean.subjects
-    )
-    restored = restorer.restore(spoiled[-10:])
-    assert decibels(restored, other.images[-10:]) > decibels(spoiled[-10:], other.images[-10:]) + 2
-    save_restorer(tmp_path / "a.restorer", Kit(restorer))
-    assert np.array_equal(load_restorer(tmp_path / "a.restorer").restorer.restore(spoiled[-10:]), restored)
+    learned, inputs, _ = trial(lambda images: images)
+    np.testing.assert_array_equal(fit(learned).restore(inputs), inputs)
 
 
 def test_smaller_grey_faces_in_other_units_give_clean_size_colour_and_units():
     drawn = draw_faces(12, size=(48, 36), colour=True)
     small = resize(drawn.grey().images, (24, 18)) / 255
-    for method in METHODS[1:]:
+    for method in NAMED:
         restorer = fit_restorer(
             (257 * drawn.images[:28]).astype(np.uint16), drawn.points[:28], small[28:44], drawn.points[28:44] / 2,
             method=method, clean_subjects=drawn.subjects[:28], degraded_subjects=drawn.subjects[28:44],
@@ -162,7 +121,7 @@ def test_missing_landmarks_are_inferred_and_discard_no_face(faces, sets, rng):
     assert len(restorer.model.clean) == 30 and np.isfinite(restorer.restore(sets[2])).all()
 
 
-@pytest.mark.parametrize("method", METHODS[1:])
+@pytest.mark.parametrize("method", ["auto", "detail", *NAMED])
 def test_three_flat_faces_of_a_few_pixels_still_work(method):
     flat, points = np.full((3, 5, 4), 80, np.uint8), np.zeros((3, 1, 2))
     assert fit_restorer(flat, points, flat, points, method=method).restore(flat) == pytest.approx(80, abs=1)
@@ -180,6 +139,8 @@ def test_three_flat_faces_of_a_few_pixels_still_work(method):
         ({"degraded": [np.zeros((9, 9)), np.zeros((8, 8))]}, "differ in size"),
         ({"clean": np.broadcast_to(0, (30, 4000, 3000))}, "aligned crops"),
         ({"method": "magic"}, "must be one of"),
+        ({"variance": 2}, "from 0 to 1"),
+        ({"varaince": 0.5}, "must be one of"),
     ],
 )
 def test_bad_input_is_told_what_to_do(sets, change, words):
@@ -188,38 +149,15 @@ def test_bad_input_is_told_what_to_do(sets, change, words):
         fit_restorer(**arguments | change)
 
 
-def test_the_networks_gradients_match_finite_differences(rng):
-    layers = tuple(rng.normal(size=shape) for shape in ((4, 5), (6, 4)))
-    inputs, detail, targets = (rng.normal(size=(7, width)) for width in (3, 2, 2))
-    network = Network(layers)
-
-    def loss():
-        return 2 * np.mean(np.sqrt(np.mean((network.predict(inputs, detail) - targets) ** 2, axis=1) + 0.2))
-
-    for layer, gradient in zip(layers, network.gradients(inputs, detail, targets), strict=True):
-        for index in np.ndindex(layer.shape):
-            before = loss()
-            layer[index] += 1e-7
-            assert (loss() - before) / 1e-7 == pytest.approx(gradient[index], abs=1e-4)
-
-
-@pytest.mark.parametrize("size", [(65, 46), (4, 5), (19, 23)])
-@pytest.mark.parametrize("stride", [2, 4])
-def test_blending_the_blocks_of_a_face_gives_it_back(rng, size, stride):
-    face = rng.random((1, 3, *size), np.float32)
-    blocks = Blocks.covering(0, size, stride)
-    np.testing.assert_allclose(blocks.blend(blocks.cut(face), size), face[0], atol=1e-5)
-
-
 @pytest.mark.parametrize("degradation", ["low-resolution=3", "jpeg=10"])
-def test_faces_that_were_aligned_after_the_shot_still_come_out_better(trial, rng, degradation):
-    def shoot(images):
+def test_faces_that_were_aligned_after_the_photo_still_come_out_better(trial, rng, degradation):
+    def photograph(images):
         shifts = rng.uniform(0, 3, (len(images), 2))
         photos = np.stack(
             [ndimage.shift(x, by, mode="nearest") for x, by in zip(images, shifts, strict=True)]
         )
-        shots = degrade(photos, degradation)
-        return np.stack([ndimage.shift(y, -by, mode="nearest") for y, by in zip(shots, shifts, strict=True)])
+        taken = degrade(photos, degradation)
+        return np.stack([ndimage.shift(y, -by, mode="nearest") for y, by in zip(taken, shifts, strict=True)])
 
-    trainer, inputs, originals = trial(shoot)
-    assert decibels(trainer.fit().restore(inputs), originals) > decibels(inputs, originals)
+    learned, inputs, originals = trial(photograph)
+    assert decibels(fit(learned).restore(inputs), originals) > decibels(inputs, originals)

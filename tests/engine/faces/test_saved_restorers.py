@@ -1,26 +1,35 @@
+import hashlib
 import io
 import json
 import pickle
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
+from face_folders import fit
 
 from bayeslens.engine import BayesLensError, load_restorer, save_restorer
-from bayeslens.engine.faces.methods import METHODS
+from bayeslens.engine.faces.layout import Layout
+from bayeslens.engine.faces.methods import RESTORERS, restore_methods
+from bayeslens.engine.faces.photos import PhotoRestorer
 from bayeslens.engine.faces.restorer import Restorer
-from bayeslens.engine.faces.workflow.cases import Kit
+from bayeslens.engine.faces.storage.files import file_layout
 from bayeslens.engine.landmarks.learning.eyes import fit_eye_finder
+
+ROOT = Path(__file__).parents[3]
+WEIGHTS = "restorer.model.inverse.linear.weights.npy"
 
 
 @pytest.fixture
-def saved(trial, faces, tmp_path, kits=[]):  # noqa: B006  (one fit serves every test)
-    if not kits:
-        trainer, inputs, _ = trial("low-resolution=2,threshold")
+def saved(trial, faces, tmp_path, fitted=[]):  # noqa: B006  (one fit serves every test)
+    if not fitted:
+        sets, inputs, _ = trial("low-resolution=2,tone=2,noise=0.5")
         finder = fit_eye_finder(faces.images[:2], faces.points[:2, :2])
-        kits += [{method: Kit(trainer.fit(method), finder) for method in METHODS[1:]}, inputs[:2]]
-    save_restorer(tmp_path / "saved.restorer", kits[0]["camera"])
-    return tmp_path / "saved.restorer", *kits
+        restorers = {method: PhotoRestorer(fit(sets, method, variance=0.7), finder) for method in RESTORERS}
+        fitted += [restorers, np.stack([inputs[0], faces.images[0]])]
+    save_restorer(tmp_path / "saved.restorer", fitted[0]["auto"])
+    return tmp_path / "saved.restorer", *fitted
 
 
 def rewrite(path, change):
@@ -34,12 +43,15 @@ def rewrite(path, change):
 
 
 def test_every_method_restores_the_same_after_loading(saved):
-    path, kits, inputs = saved
-    for method, kit in kits.items():
-        save_restorer(path, kit)
+    path, restorers, inputs = saved
+    for whole in restorers.values():
+        save_restorer(path, whole)
         loaded = load_restorer(path).restorer
-        assert (loaded.method, loaded.reason) == (method, kit.restorer.reason)
-        np.testing.assert_array_equal(loaded.restore(inputs), kit.restorer.restore(inputs))
+        assert all(
+            getattr(loaded, name) == getattr(whole.restorer, name)
+            for name in ("method", "reason", "verdict", "record", "keeps_grey")
+        )
+        np.testing.assert_array_equal(loaded.restore(inputs), whole.restorer.restore(inputs))
 
 
 def test_a_cut_or_corrupted_file_is_refused_by_name(saved, rng):
@@ -60,18 +72,75 @@ def test_a_cut_or_corrupted_file_is_refused_by_name(saved, rng):
 
 
 def test_a_newer_format_is_named(saved):
-    newer = json.dumps({"format": "bayeslens-restorer", "version": 2})
+    newer = json.dumps({"format": "bayeslens-restorer", "version": 3})
     with pytest.raises(BayesLensError, match="newer BayesLens"):
         load_restorer(rewrite(saved[0], lambda members: members.update({"restorer.json": newer})))
+
+
+def test_a_method_that_this_version_lacks_is_named(saved):
+    def rename(members):
+        members["restorer.json"] = members["restorer.json"].replace(
+            b'"method": "camera"', b'"method": "blind"'
+        )
+
+    with pytest.raises(BayesLensError, match=r"newer BayesLens \(method 'blind'\)"):
+        load_restorer(rewrite(saved[0], rename))
+
+
+def test_one_changed_bit_of_any_array_is_noticed_even_after_repacking(saved):
+    with zipfile.ZipFile(saved[0]) as archive:
+        names = [name for name in archive.namelist() if name.endswith(".npy")]
+    assert len(names) > 20
+    for name in names:
+
+        def flip(members, name=name):
+            members[name] = members[name][:-4] + bytes([members[name][-4] ^ 1]) + members[name][-3:]
+
+        with pytest.raises(BayesLensError, match=f"damaged: {name} does not match its checksum"):
+            load_restorer(rewrite(saved[0], flip))
+
+
+def test_one_changed_bit_of_a_version_1_array_is_noticed(tmp_path):
+    content = bytearray((ROOT / "tests" / "released" / "restorers" / "mean.restorer").read_bytes())
+    content[content.index(b"\x93NUMPY") + 128 + 4000] ^= 1
+    (tmp_path / "old.restorer").write_bytes(content)
+    with pytest.raises(BayesLensError, match="does not match its checksum"):
+        load_restorer(tmp_path / "old.restorer")
 
 
 @pytest.mark.parametrize("array", [np.array([{}]), np.full((3, 3), np.nan), np.zeros((2, 2))])
 def test_pickled_infinite_or_misshapen_arrays_are_refused(saved, array):
     stream = io.BytesIO()
     np.save(stream, array)
-    name = "kit.restorer.model.inverse.linear.weights.npy"
-    with pytest.raises(BayesLensError, match="damaged"):
-        load_restorer(rewrite(saved[0], lambda members: members.update({name: stream.getvalue()})))
+
+    def swap(members):
+        old, new = (
+            hashlib.sha256(content).hexdigest().encode() for content in (members[WEIGHTS], stream.getvalue())
+        )
+        members.update(
+            {WEIGHTS: stream.getvalue(), "restorer.json": members["restorer.json"].replace(old, new)}
+        )
+
+    with pytest.raises(BayesLensError, match="damaged") as refusal:
+        load_restorer(rewrite(saved[0], swap))
+    assert "checksum" not in str(refusal.value)
+
+
+def test_the_manual_names_every_stored_field():
+    def names(layout):
+        for field in layout.fields.values():
+            yield field.name
+            if isinstance(field.kind, Layout):
+                yield from names(field.kind)
+
+    page = (ROOT / "docs" / "restorer-format.md").read_text("utf-8")
+    stored = {
+        name
+        for method, each in restore_methods().items()
+        if each.layout
+        for name in names(file_layout(method))
+    }
+    assert [name for name in stored if f"`{name}`" not in page] == []
 
 
 def test_any_change_to_the_header_loads_and_works_or_is_refused(saved, rng):

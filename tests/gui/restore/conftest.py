@@ -2,7 +2,8 @@ import pytest
 from face_folders import SIZE, stay_on_loopback, train_briefly, write_faces
 
 from bayeslens.engine import draw_faces
-from bayeslens.gui.restore import session, setup
+from bayeslens.engine.faces.workflow import setup
+from bayeslens.gui.restore import session
 
 
 @pytest.fixture(autouse=True)

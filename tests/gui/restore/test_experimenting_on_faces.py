@@ -4,7 +4,7 @@ import threading
 
 import numpy as np
 import pytest
-from face_folders import SIZE, serving, write_faces
+from face_folders import SIZE, fit, serving, write_faces
 from PySide6.QtCore import QPointF, Qt
 
 from bayeslens.engine import psnr, read_image
@@ -25,8 +25,10 @@ def test_the_tab_works_at_once_and_offline_on_drawn_faces(open_tab, qtbot, settl
     first = pixels(tab, "camera")
     qtbot.keyClick(tab, Qt.Key.Key_Right)
     settle(tab)
-    assert pixels(tab, "camera") is not first and all(pane.isVisible() for pane in tab.board.panes.values())
-    for name in ("input", "camera", "ridge", "minimax", "pca", "mean"):
+    assert (
+        pixels(tab, "camera") is not first and sum(pane.isVisible() for pane in tab.board.panes.values()) == 8
+    )
+    for name in ("input", "auto", "camera", "ridge", "minimax", "pca", "mean"):
         score = psnr(pixels(tab, "original"), pixels(tab, name), 255)
         assert tab.board.panes[name].caption.text().startswith(f"{score:.1f} dB")
     cases = tab.session.study.faces
@@ -60,9 +62,7 @@ def test_sliders_act_live_without_refitting_and_auto_goes_back(open_tab, qtbot, 
         for position in range(60, 0, -10):
             dial.slider.slider.setValue(position)
         settle(tab)
-        expected = (
-            study.trainer.fit(method).tuned(**{name: dial.slider.value()}).restore(pixels(tab, "input"))
-        )
+        expected = fit(study.sets, method, **{name: dial.slider.value()}).restore(pixels(tab, "input"))
         np.testing.assert_allclose(pixels(tab, method), expected, atol=0.05)
         assert np.abs(expected - before).max() > 1
         qtbot.mouseClick(dial.reset, LEFT)
@@ -83,7 +83,7 @@ def test_changing_the_degradation_in_mid_fit_shows_only_the_last_and_is_remember
     assert pixels(tab, "input") == pytest.approx(
         np.minimum(4 * np.hypot(*np.gradient(pixels(tab, "original"))), 255)
     )
-    assert tab.choice.text().startswith("Ridge. The camera failed")
+    assert tab.choice.text().startswith("Unchanged. The faces are left as they are, because")
     tab.window().close()
     assert open_tab().session.setup.steps == (("edges", 4),)
 
@@ -104,13 +104,16 @@ def test_exporting_the_sheet_the_scores_and_the_faces(open_tab, qtbot, settle, a
     for name, path in (("sheet", "sheet.png"), ("scores", "scores.csv"), ("face", "face.png"), ("faces", "")):
         answer_dialogs(tmp_path / path)
         tab.export_actions[name].trigger()
+        if name == "faces":
+            tab.exports.dialog.proceed.click()
         settle(tab)
     np.testing.assert_array_equal(read_image(tmp_path / "sheet.png"), tab.sheet.picture.pixels)
     with (tmp_path / "scores.csv").open() as stream:
-        assert len(list(csv.DictReader(stream))) == 6 * (8 + 1)
+        assert len(list(csv.DictReader(stream))) == 7 * (8 + 1)
     for name in ("face", tab.gallery.current.face.name):
-        np.testing.assert_allclose(read_image(tmp_path / f"{name}.png"), pixels(tab, "camera"), atol=0.51)
+        np.testing.assert_allclose(read_image(tmp_path / f"{name}.png"), pixels(tab, "auto"), atol=0.51)
     tab.export_actions["faces"].trigger()
+    tab.exports.dialog.proceed.click()
     settle(tab)
     assert "Wrote 0 of 8" in tab.banner.text() and "left alone" in tab.banner.text()
 

@@ -12,7 +12,7 @@ LEFT = Qt.MouseButton.LeftButton
 
 
 def restored(tab):
-    return tab.board.panes["camera"].view.picture.pixels
+    return tab.board.panes[tab.session.chosen_name].view.picture.pixels
 
 
 def test_choosing_two_folders_then_restoring_new_photos(
@@ -36,16 +36,17 @@ def test_choosing_two_folders_then_restoring_new_photos(
         if "<b>" in label.text()
     )
 
-    view, found = tab.board.photo.view, tab.gallery.current.case.eyes
+    view, found = tab.board.photo.view, tab.gallery.current.aligned.eyes
     wanted = found + np.array([[3, 6], [-2, 6]])
     for eye in wanted[::-1]:
         qtbot.mouseClick(view.viewport(), LEFT, pos=view.mapFromScene(view.box.mapViewToScene(QPointF(*eye))))
     settle(tab)
-    assert tab.gallery.current.case.eyes == pytest.approx(wanted, abs=1)
+    assert tab.gallery.current.aligned.eyes == pytest.approx(wanted, abs=1)
     assert psnr(truth.images[2], restored(tab), 255) < 22
     answer_dialogs(tmp_path / "new" / "out")
     (tmp_path / "new" / "out").mkdir()
     tab.export_actions["faces"].trigger()
+    tab.exports.dialog.proceed.click()
     settle(tab)
     np.testing.assert_allclose(
         read_image(tmp_path / "new" / "out" / "012-frown.png"), restored(tab), atol=0.51
@@ -53,7 +54,7 @@ def test_choosing_two_folders_then_restoring_new_photos(
     assert "Wrote 20 of 21" in tab.banner.text()
     qtbot.keyClick(tab, Qt.Key.Key_E)
     settle(tab)
-    np.testing.assert_array_equal(tab.gallery.current.case.eyes, found)
+    np.testing.assert_array_equal(tab.gallery.current.aligned.eyes, found)
 
     before = restored(tab)
     answer_dialogs(tmp_path / "mine.restorer")

@@ -18,7 +18,7 @@ _BUMPS = (10, 7)
 
 
 @dataclass(frozen=True, eq=False)
-class Blocks:
+class BlockPositions:
     """The face of each block, and its centre, which lies on even coordinates."""
 
     faces: np.ndarray
@@ -26,12 +26,12 @@ class Blocks:
     columns: np.ndarray
 
     @classmethod
-    def at_random(cls, count: int, shape: tuple[int, ...], random: np.random.Generator) -> "Blocks":
+    def at_random(cls, count: int, shape: tuple[int, ...], random: np.random.Generator) -> "BlockPositions":
         rows, columns = (2 * random.integers(side // 2 + 1, size=count) for side in shape[2:])
         return cls(random.integers(shape[0], size=count), rows, columns)
 
     @classmethod
-    def covering(cls, face: int, size: tuple[int, ...], stride: int) -> "Blocks":
+    def covering(cls, face: int, size: tuple[int, ...], stride: int) -> "BlockPositions":
         rows, columns = (grid.ravel() for grid in np.mgrid[: size[0] + 1 : stride, : size[1] + 1 : stride])
         return cls(np.full_like(rows, face), rows, columns)
 
@@ -50,7 +50,7 @@ class Blocks:
         return inner[:-1] / inner[-1]
 
 
-class Surroundings:
+class BlockDescriber:
     """Describes blocks by the pixels near and far, the mean clean face there, the place, and the whole face."""
 
     def __init__(
@@ -76,7 +76,7 @@ class Surroundings:
             self._contexts.append((1.5 * np.sqrt(np.abs(energy)), count, step))
         self._places = [_place_table(side, count) for side, count in zip(size, _BUMPS, strict=True)]
 
-    def describe(self, blocks: Blocks) -> np.ndarray:
+    def describe(self, blocks: BlockPositions) -> np.ndarray:
         faces, rows, columns = blocks.faces, blocks.rows, blocks.columns
         rest = np.hstack([self._codes[faces], self._places[0][rows], self._places[1][columns]])
         sources = [

@@ -1,0 +1,30 @@
+"""Learning only a camera's blur, coarse pixels, noise and JPEG."""
+
+from bayeslens.engine.faces.layout import Layout
+from bayeslens.engine.faces.restorer import Restorer
+from bayeslens.engine.faces.training import RestoreMethod, TrainingSets
+from bayeslens.engine.jobs import single_blas_thread
+
+
+def _fit(sets: TrainingSets) -> Restorer:
+    from bayeslens.engine.faces.camera.detail import DetailModel
+
+    with single_blas_thread():
+        return sets.restorer("detail", DetailModel.fit(sets.clean, sets.degraded))
+
+
+def _layout() -> Layout:
+    from bayeslens.engine.faces.camera.layouts import DETAIL_MODEL
+
+    return DETAIL_MODEL
+
+
+METHOD = RestoreMethod(
+    "detail",
+    "Detail only",
+    "Undoes blur, coarse pixels, noise and JPEG. Each face keeps its own exposure, colour and light",
+    _fit,
+    layout=_layout,
+    compared=False,
+    slow=True,
+)

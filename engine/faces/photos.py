@@ -1,0 +1,123 @@
+"""Restoring the face in a photo: finding it, cutting it out, and writing the result like the photo."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.faces.alignment import Alignment, Size, eye_places
+from bayeslens.engine.faces.datasets.eye_corrections import read_eye_correction
+from bayeslens.engine.faces.datasets.sets import FaceInPhoto
+from bayeslens.engine.faces.resampling import channels_first, channels_last, resize, to_levels, with_channels
+from bayeslens.engine.faces.restorer import CAVEAT, Restorer
+from bayeslens.engine.images import Image, Output, join_alpha, psnr, quantise, ssim
+from bayeslens.engine.landmarks.learning.eyes import DOUBTFUL, EyeFinder
+
+UNFAMILIAR = "does not look like the photos of the learned camera, so it is only aligned"
+_SEARCH_ERROR = 0.12  # In eye distances: how far the eye finder may miss on a crop that is already aligned.
+
+
+class NoFaceError(BayesLensError):
+    """The photo is sound, but no face was found in it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A face from 0 to 255, H×W or H×W×3, with its scores where the original is known."""
+
+    pixels: np.ndarray
+    psnr: float | None = None
+    ssim: float | None = None
+    #: The restorer left it as it was, for being unlike the learned camera's faces.
+    unfamiliar: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class AlignedFace:
+    """One face to restore. `image` is the input and `original` its truth, if known; both run from 0 to 255."""
+
+    name: str
+    image: np.ndarray
+    #: An image of a result's size, with the depth, white, alpha and metadata that its file is to have.
+    like: Image
+    original: np.ndarray | None = None
+    eyes: np.ndarray | None = None  # In the photo.
+
+    def result(self, pixels: np.ndarray, unfamiliar: bool = False) -> Result:
+        if self.original is None:
+            return Result(pixels, unfamiliar=unfamiliar)
+        channels = np.atleast_3d(self.original).shape[2]
+        alike = channels_last(with_channels(channels_first(pixels[None]), channels))[0]
+        return Result(pixels, psnr(self.original, alike, 255), ssim(self.original, alike, 255), unfamiliar)
+
+    def write(self, output: Output, result: Result, restorer: Restorer) -> Path:
+        """Write a result like this face's photo, with a record of how it was made."""
+        options = [f"{name} {value}" for name, value in restorer.record.items() if name != "method" and value]
+        how = "unchanged" if result.unfamiliar else ", ".join([restorer.method, *options])
+        pixels = result.pixels * np.float32(self.like.white / 255)
+        return output.write(pixels, self.like, f"Restored by BayesLens ({how}). {CAVEAT}")
+
+
+@dataclass(frozen=True, eq=False)
+class PhotoRestorer:
+    """A restorer, with all else that it takes to use it on a photo. `white` is that of the degraded files."""
+
+    restorer: Restorer
+    eye_finder: EyeFinder | None = None
+    white: float = 255.0
+
+    def cut(self, face: FaceInPhoto, photo: Image) -> AlignedFace:
+        """Align the face by the user's corrected eyes, or else by its marked ones, or else by those found."""
+        photo.require_plane("Restoring faces")
+        # A dark photo does not show how many bits its camera has.
+        white = max(photo.white, self.white) if photo.dtype == np.uint16 else photo.white
+        eyes, alignment = self._locate(face, photo, white)
+        image = alignment.cut(photo.values, white)
+        to_result = Alignment.from_eyes(eyes, _size(self.restorer.output_shape))
+        alpha = None if photo.alpha is None else quantise(to_result.cut(photo.alpha), photo.dtype)
+        blank = np.zeros((*to_result.size, *image.shape[2:]), photo.dtype)
+        like = Image.from_array(join_alpha(blank, alpha), metadata=photo.metadata, path=photo.path)
+        return AlignedFace(face.name, image, replace(like, known_white=white), eyes=eyes)
+
+    def _locate(self, face: FaceInPhoto, photo: Image, white: float) -> tuple[np.ndarray, Alignment]:
+        size, eyes = _size(self.restorer.input_shape), face.eyes
+        if not face.eyes_are_final and (corrected := read_eye_correction(face)) is not None:
+            eyes = corrected
+        if eyes is None and self.eye_finder:
+            # The finder sees bytes, so that it finds the same eyes in a copy of any depth.
+            levels = photo.values if photo.dtype == np.uint8 else to_levels(photo.values, white)
+            eyes, score = self.eye_finder.search(quantise(levels, np.uint8))
+            if score < DOUBTFUL:
+                raise NoFaceError(f"No face was found in {face.name}, so it is left as it is.")
+            return eyes, Alignment.from_eyes(eyes, size).snapped(photo.size, _SEARCH_ERROR)
+        if eyes is None and photo.size != size:
+            raise BayesLensError(
+                f"This restorer has no eye finder: give it {size[0]}×{size[1]} aligned crops."
+            )
+        eyes = eye_places(size) if eyes is None else eyes
+        return eyes, Alignment.from_eyes(eyes, size).snapped(photo.size)
+
+
+def restore_faces(restorer: Restorer, faces: Sequence[AlignedFace]) -> list[Result]:
+    """A face that is left as it is keeps its own colour, and so does a grey one where the restorer `keeps_grey`."""
+    inputs = [channels_first(face.image[None]) for face in faces]
+    planes = np.concatenate([with_channels(each, restorer.input_shape[0]) for each in inputs])
+    restored, rejected = restorer.restore_planes(planes)
+    low, high = (limit * 255 / restorer.output_white for limit in restorer.output_range)
+    restored = restored.clip(low, high)
+    results = []
+    for face, own, pixels, unfamiliar in zip(
+        faces, inputs, restored[:, None], rejected.tolist(), strict=True
+    ):
+        if unfamiliar:
+            pixels = resize(own, pixels.shape[2:])
+        elif restorer.keeps_grey and own.shape[1] == 1:
+            pixels = pixels[:, :1]
+        results.append(face.result(channels_last(pixels)[0], unfamiliar))
+    return results
+
+
+def _size(shape: tuple[int, ...]) -> Size:
+    return shape[1], shape[2]

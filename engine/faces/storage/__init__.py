@@ -1,0 +1,1 @@
+"""Saved restorers. docs/restorer-format.md describes their files."""
