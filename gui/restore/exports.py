@@ -86,7 +86,7 @@ class Exports:
 
             self.runner.submit(work, finish, text="Restoring faces")
 
-        summary = f"{len(faces):,} aligned faces, by the method “{restorer.method}”. No file is replaced."
+        summary = f"{len(faces):,} aligned faces, by the method “{restorer.method}”."
         self.dialog.ask("Export all faces", summary, start)
 
     def _save(self, title: str, name: str, formats: dict[str, str], write: Callable[[Path], object]) -> None:
