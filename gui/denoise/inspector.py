@@ -131,11 +131,14 @@ class Inspector(QWidget):
         image, on_model = self._session.image, self.page in _OF_ESTIMATORS
         self.channel.setVisible(on_model and image is not None and image.is_colour)
         self._session.inspect(self.channel.value() if on_model and self.isVisible() else None)
-        if self.isVisible() and self._state:
-            getattr(self, self.page)
+        if on_model:
             self._show_report(self._report)
+        elif self.isVisible() and self._state:
+            getattr(self, self.page)
 
     def _show_report(self, report: ModelReport) -> None:
+        """The model's page is built only once there is a model, so that the results come first."""
         self._report = report
-        if self.page in _OF_ESTIMATORS and self.isVisible():
+        wanted = report.prior is not None or self.page == "patch" or self.page in vars(self)
+        if self.page in _OF_ESTIMATORS and self.isVisible() and wanted:
             getattr(self, self.page).show_report(report)

@@ -24,8 +24,11 @@ class Levels(QObject):
         if opened is None:
             return 0.0, 255.0
         white = opened.image.white
-        automatic = {None: opened.start_levels, True: opened.data_levels, False: (0.0, white)}[self._stretch]
-        return self._by_hand.get((white, self._session.channel), automatic)
+        if by_hand := self._by_hand.get((white, self._session.channel)):
+            return by_hand
+        if self._stretch is None:
+            return opened.levels.start
+        return opened.levels.data if self._stretch else (0.0, white)
 
     def set_values(self, black: float, white: float) -> None:
         if image := self._session.image:

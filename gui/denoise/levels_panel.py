@@ -3,8 +3,10 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QSignalBlocker
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFormLayout, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
+from bayeslens.engine.images import histogram
 from bayeslens.gui.denoise.levels import Levels
 from bayeslens.gui.denoise.session import Session
 from bayeslens.gui.widgets.controls import decimals_for, number_box
@@ -65,15 +67,19 @@ class LevelsPanel(QWidget):
         self.reset.clicked.connect(lambda: levels.set_stretch(False))
         levels.changed.connect(self._follow)
         session.image_changed.connect(self._show_histogram)
+
+    def showEvent(self, event: QShowEvent) -> None:
         self._show_histogram()
 
     def _show_histogram(self) -> None:
         opened = self._session.opened
+        if not self.isVisible():
+            return
         self.setEnabled(opened is not None)
-        counts, edges = opened.histogram if opened else (np.zeros(0), np.zeros(1))
+        counts, edges = histogram(opened.plane) if opened else (np.zeros(0), np.zeros(1))
         self.bars.setData(edges, np.log1p(counts))
         if opened:
-            low, high = opened.data_levels
+            low, high = opened.levels.data
             reach = _REACH * max(opened.image.white, abs(low), abs(high))
             for box in (self.black, self.white):
                 with QSignalBlocker(box):
@@ -93,5 +99,5 @@ class LevelsPanel(QWidget):
             self._frame()
 
     def _frame(self) -> None:
-        ends = [*self._levels.values, *(self._session.opened.data_levels if self._session.opened else ())]
+        ends = [*self._levels.values, *(self._session.opened.levels.data if self._session.opened else ())]
         self.plot.setXRange(min(ends), max(ends), padding=0.12)

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from bayeslens.engine.denoising.compare.results import is_large
 from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.images import Image, display_levels, histogram, open_image, read_thumbnail
+from bayeslens.engine.images import Image, display_levels, open_image, read_thumbnail
 from bayeslens.engine.images.image import Index
 from bayeslens.engine.jobs import publish
 from bayeslens.gui.widgets.bridge import JobRunner
@@ -19,7 +20,25 @@ _STEPPING_SECONDS = 0.3
 _PREVIEW_SIDE = 640
 _LEVEL_PLANES = 3
 
-_ChannelLevels = dict[int, list[tuple[float, float]]]
+
+class ChannelLevels:
+    """Black and white for all the planes of a channel, from a few of them."""
+
+    def __init__(self, planes: list[Image]) -> None:
+        # Stacks are often padded with blank planes.
+        self._planes = [plane for plane in planes if plane.values.any()] or planes
+        #: Those to show it with at first.
+        self.start = self._widest(stretch=False)
+
+    @cached_property
+    def data(self) -> tuple[float, float]:
+        """Those that span its data."""
+        levels, self._planes = self._widest(stretch=True), []
+        return levels
+
+    def _widest(self, stretch: bool) -> tuple[float, float]:
+        blacks, whites = zip(*(display_levels(plane, stretch=stretch) for plane in self._planes), strict=True)
+        return min(blacks), max(whites)
 
 
 @dataclass(frozen=True)
@@ -27,11 +46,7 @@ class OpenPlane:
     image: Image
     index: Index
     plane: Image
-    #: For the plane's channel: the levels to show it with at first, and those that span its data.
-    start_levels: tuple[float, float]
-    data_levels: tuple[float, float]
-    #: The plane's counts, and the edges of their bins.
-    histogram: tuple[np.ndarray, np.ndarray]
+    levels: ChannelLevels
 
 
 class Loader(QObject):
@@ -45,7 +60,7 @@ class Loader(QObject):
         self._runner = runner
         self._path = Path()
         self._last: OpenPlane | None = None
-        self._channel_levels: _ChannelLevels = {}
+        self._channel_levels: dict[int, ChannelLevels] = {}
         self._asked_at = -np.inf
         #: Whether a file is on its way.
         self.loading = False
@@ -95,7 +110,7 @@ class Loader(QObject):
         self._runner.cancel()
 
     def _read(self, with_preview: bool) -> None:
-        path, levels = self._path, _ChannelLevels()
+        path, levels = self._path, dict[int, ChannelLevels]()
 
         def read() -> OpenPlane:
             if with_preview:
@@ -135,19 +150,12 @@ def _publish_preview(path: Path) -> None:
         return  # Reading the file in full will give the cause.
 
 
-def _open_plane(image: Image, index: Index, levels: _ChannelLevels) -> OpenPlane:
+def _open_plane(image: Image, index: Index, levels: dict[int, ChannelLevels]) -> OpenPlane:
     """`levels` caches those of each channel, so that the planes of one are shown alike."""
     plane, channel = image.plane(index), image.channel_of(index)
     if channel not in levels:
         others = [image.plane(each) for each in image.sample_indices(channel, _LEVEL_PLANES) if each != index]
-        levels[channel] = [_widest_levels([plane, *others], stretch) for stretch in (False, True)]
-    _ = image.white  # It is computed once, and the GUI thread must not be the one to do it.
-    start_levels, data_levels = levels[channel]
-    return OpenPlane(image, index, plane, start_levels, data_levels, histogram(plane))
-
-
-def _widest_levels(planes: list[Image], stretch: bool) -> tuple[float, float]:
-    """Blank planes, with which stacks are often padded, do not count."""
-    planes = [plane for plane in planes if plane.values.any()] or planes
-    blacks, whites = zip(*(display_levels(plane, stretch=stretch) for plane in planes), strict=True)
-    return min(blacks), max(whites)
+        levels[channel] = ChannelLevels([plane, *others])
+    # These are computed once, and what takes long must not fall to the GUI thread.
+    _ = image.white, image.is_stack and levels[channel].data
+    return OpenPlane(image, index, plane, levels[channel])

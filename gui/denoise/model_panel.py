@@ -62,6 +62,8 @@ class ModelPanel(QWidget):
         self.sizes.scene().sigMouseMoved.connect(self._read_size)
         for heatmap in (self.support_size, self.error):
             link.add(heatmap.view)
+        if not link.views[0].fitted:
+            link.follow(link.views[0])
         link.hovered.connect(self.support_size.show_value)
         link.hovered.connect(self.error.show_value)
 

@@ -1,6 +1,7 @@
 """Where the noise level comes from, and what the methods take the noise to be."""
 
 from PySide6.QtCore import QSignalBlocker
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFormLayout, QVBoxLayout, QWidget
 
 from bayeslens.engine.denoising.compare.results import NOISY, Result
@@ -56,7 +57,7 @@ class NoisePanel(QWidget):
         for signal in (session.changed, session.result_arrived, box.toggled):
             signal.connect(self._follow)
 
-    def showEvent(self, event: object) -> None:
+    def showEvent(self, event: QShowEvent) -> None:
         self._follow()
 
     def _result(self) -> Result | None:
@@ -125,7 +126,7 @@ class NoisePanel(QWidget):
         self.notes.setText("\n".join(f"• {note[0].upper()}{note[1:]}" for note in notes))
         self.notes.setVisible(bool(notes))
         opened = self._session.opened
-        drawn = (result.noise_model if result else None, opened.data_levels if opened else (0.0, 255.0))
+        drawn = (result.noise_model if result else None, opened.levels.data if opened else (0.0, 255.0))
         if drawn != self._drawn:
             self._drawn = drawn
             self._plots.show_noise(*drawn)

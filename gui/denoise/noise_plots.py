@@ -43,6 +43,8 @@ class NoisePlots(QWidget):
         """The level is drawn over the pixel values in `span`."""
         for curve in (self._level_curve, *self._spectrum_curves):
             curve.clear()
+        for plot in (self._level, self._spectrum):
+            plot.setVisible(noise is not None)
         self._legend.setVisible(noise is not None and len(noise.spectrum) > 1)
         if noise is None:
             return

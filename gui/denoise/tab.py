@@ -115,7 +115,7 @@ class DenoiseTab(Tab):
     def _connect(self) -> None:
         session = self.session
         self.look.chosen.connect(self._set_look)
-        self.browser.filmstrip.must_wait = lambda: session.working and len(session.results) < 2
+        self.browser.filmstrip.must_wait = lambda: session.working and len(session.results) <= len(session.methods)
         self.browser.opening.connect(lambda: session.set_added(None))
         self.browser.chosen.connect(self._open_file)
         self.viewer.export_requested.connect(self.exports.result)

@@ -21,7 +21,7 @@ class ImageView(pg.GraphicsView):
 
     def __init__(self, box: pg.ViewBox | None = None) -> None:
         super().__init__(background=None)
-        self.box = box or pg.ViewBox()
+        self.box = box or pg.ViewBox(enableMenu=False)
         self.box.setMenuEnabled(False)
         self.box.invertY(True)
         self.box.setAspectLocked(True)

@@ -1,5 +1,6 @@
 """The patch estimators and the Denoise tab, against scikit-image."""
 
+import compileall
 import os
 import statistics
 import subprocess
@@ -11,6 +12,7 @@ import numpy as np
 from measure import data_folder, race, run_sections, verdict
 from skimage import data, restoration
 
+from bayeslens import engine, gui
 from bayeslens.engine import add_noise, denoise, psnr, read_image
 
 NOISY = add_noise(data.camera(), 25)  # float32, on which the peers are at their fastest
@@ -38,7 +40,7 @@ def watch(window):
             window.repaint()
             print(time.perf_counter() - start, flush=True)
             os._exit(0)
-    session.shot_arrived.connect(lambda: QTimer.singleShot(0, check))
+    session.result_arrived.connect(lambda: QTimer.singleShot(0, check))
 open_window = app.open_window
 app.open_window = lambda *arguments: watch(open_window(*arguments))
 app.main([])
@@ -122,12 +124,8 @@ def slider():
                 application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
 
         def has_painted(pane):
-            shot, picture = tab.session.shots[pane.choice.value()], pane.view.picture
-            return (
-                shot.noise.sigma == tab.controls.sigma.value()
-                and picture.pixels is shot.pixels
-                and picture.painted
-            )
+            result, picture = tab.session.results[pane.choice.value()], pane.view.picture
+            return result.sigma == tab.controls.sigma.value() and picture.pixels is result.pixels and picture.painted
 
         ticker = QTimer(interval=5)
         ticker.start()
@@ -141,10 +139,12 @@ def slider():
         window.close()
     times = race({"non-local means": PEERS["non-local means"]}) | {"slider step": statistics.median(steps)}
     show_times(times)
-    verdict("slider step / non-local means", times["slider step"] / times["non-local means"], at_most=1 / 3)
+    verdict("slider step / non-local means", times["slider step"] / times["non-local means"], at_most=0.25)
 
 
 def start():
+    for package in (engine, gui):  # As pip does on installing.
+        compileall.compile_dir(package.__path__[0], quiet=1)
     with tempfile.TemporaryDirectory() as folder:
 
         def timed(script):
@@ -158,7 +158,7 @@ def start():
         rounds = [(timed(IMPORTS), timed(FIRST_COMPARISON)) for _ in range(6)][1:]
     imports, first = np.median(rounds, axis=0)
     show_times({"importing the dependencies": imports, "first comparison on screen": first})
-    verdict("first comparison / imports", first / imports, at_most=2)
+    verdict("first comparison / imports", first / imports, at_most=1.5)
 
 
 if __name__ == "__main__":
