@@ -18,6 +18,3 @@ def from_opponent(channels: np.ndarray) -> np.ndarray:
     if len(channels) == 1:
         return channels[0]
     return (channels.reshape(3, -1).T @ OPPONENT.astype(channels.dtype)).reshape(*channels.shape[1:], 3)
-
-
-to_planes, from_planes = to_opponent, from_opponent

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from bayeslens.engine.denoising.inputs import NoisyInput
-from bayeslens.engine.denoising.noise import NoiseModel, camera_noise
+from bayeslens.engine.denoising.noise import NoiseModel, ShotNoise, camera_noise
 from bayeslens.engine.denoising.noise.white import noise_field, with_field
 from bayeslens.engine.denoising.plan import Noise, NoisyPlane, Plan
 from bayeslens.engine.denoising.tiles import Tile, float_type
@@ -88,7 +88,7 @@ class Pipeline:
     def _with_noise(self, pixels: np.ndarray, index: Index) -> tuple[np.ndarray, Noise | None]:
         image, setting = self.input.image, self.input.noise
         given = self.input.given_noise(image.channel_of(index))
-        if given is None or hasattr(given, "describe"):
+        if given is None or isinstance(given, NoiseModel | ShotNoise):
             return pixels, given
         require_number("σ", given, 0)
         seed = setting.seed + _SEED_STEP * (

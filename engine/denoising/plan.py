@@ -42,7 +42,7 @@ class NoisyPlane:
         """The noise as Gaussian noise: that given or else, when first asked for, the blind estimate."""
         from bayeslens.engine.denoising.noise import estimate_noise_model
 
-        return gaussian_model(self.noise or estimate_noise_model(self.pixels), self.pixels)
+        return gaussian_model(self.noise or estimate_noise_model(self.pixels, self.ignored), self.pixels)
 
     def with_priors(self, priors: Sequence["SparsePrior"]) -> "NoisyPlane":
         """Unlike `replace`, this keeps an estimate of the noise that was already made."""

@@ -93,7 +93,9 @@ def drawing(session: Session, content: str, look: str, levels: tuple[float, floa
     if content == CLEAN or (content == NOISY and not session.added):
         return Drawing(plane.pixels, levels, profile=profile)
     if result is None:  # Until there is a result, the input holds its place.
-        return Drawing(plane.pixels, levels, profile=profile) if look == "image" and not session.added else None
+        return (
+            Drawing(plane.pixels, levels, profile=profile) if look == "image" and not session.added else None
+        )
     if look == "error":
         error = _Difference(result.pixels, result.stored.values, True)
         return Drawing(error, difference_levels(session, look), look_colours(look))

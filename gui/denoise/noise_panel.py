@@ -34,7 +34,7 @@ class NoisePanel(QWidget):
         super().__init__()
         self._session, self._box = session, box
         self._drawn: object = None
-        self.origin = Choice({name: _ORIGINS[name] for name in ("estimated", "sigma")})
+        self.origin = Choice(_ORIGINS)
         self.sigma = SigmaSlider(session)
         self.shot = {option.name: number_box(*option.limits) for option in SHOT_NOISE_OPTIONS}
         self.summary, self.notes = plain_label(wrap=True), plain_label(wrap=True)

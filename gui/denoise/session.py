@@ -127,6 +127,8 @@ class Session(QObject):
     def load(self, path: Path) -> None:
         self._stop_denoising()
         self.loader.open(path)
+        if not self._comparison.cache_info().currsize:
+            self._worker.submit(self._comparison)  # The denoisers load while the file does.
         self.changed.emit()
 
     def go_to(self, index: Index) -> None:

@@ -115,7 +115,9 @@ class DenoiseTab(Tab):
     def _connect(self) -> None:
         session = self.session
         self.look.chosen.connect(self._set_look)
-        self.browser.filmstrip.must_wait = lambda: session.working and len(session.results) <= len(session.methods)
+        self.browser.filmstrip.must_wait = lambda: (
+            session.working and len(session.results) <= len(session.methods)
+        )
         self.browser.opening.connect(lambda: session.set_added(None))
         self.browser.chosen.connect(self._open_file)
         self.viewer.export_requested.connect(self.exports.result)
@@ -220,7 +222,7 @@ class DenoiseTab(Tab):
         self.estimators.setEnabled(not viewer.wiping)
         self._estimators_button.setVisible(not adding)
         self._overlap.setEnabled(self.inspector.has_estimators)
-        self.measure.setEnabled(False)
+        self.measure.setEnabled(not adding and session.image is not None)
         self.estimators.setChecked(viewer.shows_estimators)
         self.measure.setChecked(self.noise_box.active)
         for action in self._stack_actions:

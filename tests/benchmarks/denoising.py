@@ -125,7 +125,11 @@ def slider():
 
         def has_painted(pane):
             result, picture = tab.session.results[pane.choice.value()], pane.view.picture
-            return result.sigma == tab.controls.sigma.value() and picture.pixels is result.pixels and picture.painted
+            return (
+                result.sigma == tab.controls.sigma.value()
+                and picture.pixels is result.pixels
+                and picture.painted
+            )
 
         ticker = QTimer(interval=5)
         ticker.start()

@@ -11,6 +11,7 @@ from skimage import data
 
 from bayeslens.engine import add_noise, denoise, psnr, read_image, write_image
 from bayeslens.engine.cli.main import main
+from bayeslens.engine.denoising.noise import ShotNoise
 from bayeslens.engine.images import open_image, quantise
 
 CLEAN = data.camera()[100:164, 200:280]
@@ -113,6 +114,7 @@ def test_scores_of_added_noise_keep_a_formula_name_as_text(tmp_path):
         ["--threads", "0"],
         ["--add-noise"],
         ["--offset", "100"],
+        ["--gain", "0"],
         ["--gain", "2", "--sigma", "3"],
         ["--neighbours", "-1"],
         ["--quality", "0"],
@@ -130,6 +132,7 @@ def test_no_command_imports_qt(command):
     script = f"""
 import atexit, sys
 from bayeslens.engine.cli.main import main
+from bayeslens.engine.denoising.noise import ShotNoise
 atexit.register(lambda: print("Qt" if "PySide6" in sys.modules else "no Qt"))
 main(["{command}", "--help"])"""
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
@@ -157,6 +160,20 @@ def test_a_tree_is_mirrored_and_what_is_passed_over_is_named(tmp_path, capsys):
     assert "day 2/clip.mov" in capsys.readouterr().out
     rows = csv.DictReader((tmp_path / "scores.csv").read_text().splitlines())
     assert [row["image"] for row in rows] == ["a.png", "day 2/a.png"]
+
+
+def test_typed_shot_noise_is_used_and_recorded(tmp_path, rng):
+    counts = (2 * rng.poisson(CLEAN / 8) + 100).astype(np.uint16)
+    write_image(tmp_path / "counts.png", counts)
+    assert run(tmp_path / "counts.png", "-o", tmp_path / "out.png", "--gain", 2, "--offset", 100) == 0
+    expected = denoise(counts, ShotNoise(2, 100)).image
+    assert np.abs(read_image(tmp_path / "out.png") - expected).max() <= 1
+    with Image.open(tmp_path / "out.png") as stored:
+        assert json.loads(stored.info["Description"])["shot_noise"] == {
+            "gain": 2,
+            "offset": 100,
+            "read_noise": 0,
+        }
 
 
 def test_a_stack_comes_back_with_its_axes_as_the_api_gives_it(tmp_path, rng, capsys):

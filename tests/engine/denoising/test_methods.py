@@ -116,7 +116,7 @@ def test_brightness_and_colour_have_strengths_of_their_own(method):
 
 
 @pytest.mark.parametrize("method", ["auto", "mmse"])
-@pytest.mark.parametrize("sigma", [20])
+@pytest.mark.parametrize("sigma", [20, None])
 def test_missing_pixels_stay_missing_and_do_not_spoil_their_neighbours(method, sigma, rng):
     clean = data.camera()[100:228, 150:310]
     noisy = add_noise(clean, 20)
@@ -134,3 +134,10 @@ def test_missing_pixels_stay_missing_and_do_not_spoil_their_neighbours(method, s
 
 def test_an_image_of_nothing_but_gaps_comes_back():
     assert np.isnan(denoise(np.full((20, 20), np.nan)).image).all()
+
+
+@pytest.mark.parametrize("method", ["auto", "mmse"])
+def test_noise_under_transparent_pixels_does_not_set_the_level(method, rng):
+    image = np.dstack([100 + 3 * rng.standard_normal((96, 192)), np.full((96, 192), 255)])
+    image[:, 64:] = np.dstack([100 + 30 * rng.standard_normal((96, 128)), np.zeros((96, 128))])
+    assert denoise(image, method=method, stride=8).sigma == pytest.approx(3, rel=0.25)

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import ImageCms
-from PySide6.QtCore import QPointF, QSettings, Qt
+from PySide6.QtCore import QPoint, QPointF, QSettings, Qt
 from skimage import data
 
 from bayeslens.engine import add_noise, denoise, read_image, write_image
+from bayeslens.engine.denoising.noise import ShotNoise, measure_noise
 from bayeslens.engine.images import quantise
 from bayeslens.gui.denoise import loader
 from bayeslens.gui.widgets.picture import from_qimage
@@ -87,6 +88,44 @@ def test_the_first_releases_default_panes_become_todays_and_a_later_choice_stays
     tab.viewer.panes[1].choice.setCurrentText("Nonlocal")
     window.close()
     assert titles(open_window("Denoise", folder).current_tab) == ["Input", "Nonlocal"]
+
+
+def test_strengths_and_typed_noise_reach_the_result(show, type_in):
+    tab = show(NOISY)
+    panel, strengths = tab.inspector.noise, {"strength": 1.5, "colour_strength": 0.5}
+    type_in(tab, tab.controls.strength.box, "1.5")
+    type_in(tab, tab.controls.colour_strength.box, "0.5")
+    assert np.array_equal(shown(tab), denoise(NOISY, **strengths).image)
+    panel.origin.setCurrentText("Set its level, σ")
+    type_in(tab, panel.sigma.box, "9")
+    assert np.array_equal(shown(tab), denoise(NOISY, 9, **strengths).image)
+    panel.origin.setCurrentText("Set gain, offset and read noise")
+    for name, text in (("gain", "0.8"), ("offset", "3"), ("read_noise", "2")):
+        type_in(tab, panel.shot[name], text)
+    assert np.array_equal(shown(tab), denoise(NOISY, ShotNoise(0.8, 3, 2), **strengths).image)
+    assert "gain 0.8" in panel.summary.text()
+
+
+def test_the_noise_is_measured_where_the_box_is_dragged(show, press, qtbot, settle, rng):
+    image = np.float32(100 + np.where(np.arange(200) < 60, 4, 15) * rng.standard_normal((120, 200)))
+    press(tab := show(image), Qt.Key.Key_M)
+    assert tab.session.results["auto"].sigma == pytest.approx(15, rel=0.15)
+    view = tab.viewer.panes[0].view
+    start, end = place(view, 100, 60), place(view, 30, 60)
+    qtbot.mouseMove(view.viewport(), start)
+    qtbot.wait(30)
+    qtbot.mousePress(view.viewport(), LEFT, pos=start)
+    for point in (start - QPoint(20, 0), end):
+        qtbot.wait(30)
+        qtbot.mouseMove(view.viewport(), point)
+    qtbot.mouseRelease(view.viewport(), LEFT, pos=end)
+    settle(tab)
+    assert np.array_equal(shown(tab), denoise(image, measure_noise(image, np.s_[48:72, 18:42])).image)
+    assert tab.inspector.noise.summary.text().startswith("Measured")
+    tab.inspector.noise.origin.setCurrentText("Estimate the noise")
+    settle(tab)
+    assert not tab.measure.isChecked()
+    assert np.array_equal(shown(tab), denoise(image).image)
 
 
 def test_a_new_method_gets_its_pane_and_its_form(dimming, show, type_in):

@@ -144,6 +144,7 @@ def test_zoom_and_levels_are_shared_and_the_screen_shows_the_true_pixels(tab, pr
     assert view.box.viewRect().getRect() == pytest.approx(first.box.viewRect().getRect())
     value = shown(tab, 3)[31, 42]
     assert on_screen(view, 42, 31) == [round(value)] * 3
+    press(tab, Qt.Key.Key_L)
     tab.inspector.levels.white.setValue(382.5)
     assert on_screen(view, 42, 31) == [round(value / 1.5)] * 3
     press(tab, Qt.Key.Key_0)
