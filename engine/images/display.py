@@ -7,8 +7,8 @@ import numpy as np
 from bayeslens.engine.images.image import Image
 from bayeslens.engine.images.pixels import is_gap
 
-_SAMPLED_PIXELS = 1 << 18
-_CLIPPED_PERCENT = 0.1  # At each end. ImageJ's "Enhance Contrast" clips 0.175.
+_SAMPLED_PIXELS = 1 << 16
+_CLIPPED_SHARE = 0.001  # At each end. ImageJ's "Enhance Contrast" clips 0.00175.
 _DIM_BYTES = 32  # Grey bytes that stay below this, an eighth of their range, are counts and not a picture.
 
 
@@ -29,15 +29,16 @@ def display_levels(image: Image, *, stretch: bool = False) -> tuple[float, float
     neighbours = _sampled_diagonals(plane)
     if neighbours.size == 0:
         return 0.0, 1.0
+    a, b, c = neighbours
     # A pixel, row or column that stands alone is never the median of three along a diagonal.
-    black, white = np.percentile(np.median(neighbours, axis=0), [_CLIPPED_PERCENT, 100 - _CLIPPED_PERCENT])
+    black, white = _without_extremes(np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c)))
     if black == white:  # Single photons or stars are all that there is.
-        black, white = neighbours.min(), neighbours.max()
+        black, white = float(neighbours.min()), float(neighbours.max())
     if not stretch and is_bytes and (white >= _DIM_BYTES or black == white):
         return 0.0, plane.white
     if black == white:
-        return min(0.0, float(black)), max(plane.white, float(white))
-    return float(black), float(white)
+        return min(0.0, black), max(plane.white, white)
+    return black, white
 
 
 def histogram(
@@ -48,7 +49,7 @@ def histogram(
     `span` defaults to the stretched levels with a margin. Bins of whole numbers all hold equally many of them.
     """
     plane = image.representative_plane()
-    values = _sampled_diagonals(plane)[0]
+    values = _sampled_diagonals(plane)[0].astype(np.float64)
     if span is None:
         black, white = display_levels(plane, stretch=True)
         margin = (white - black) / 4
@@ -63,7 +64,9 @@ def histogram(
 def _sampled_diagonals(plane: Image) -> np.ndarray:
     """3×N values: of pixels on a grid, and of the next two down the diagonal. Gaps and unseen ones are left out."""
     height, width = plane.size
-    step = math.ceil(math.sqrt(height * width / _SAMPLED_PIXELS))
+    step = (
+        math.ceil(math.sqrt(height * width / _SAMPLED_PIXELS)) | 1
+    )  # Odd, to meet all of a sensor's mosaic.
     reach = 2 if min(height, width) > 8 else 0
     parts = [
         np.s_[at : height - reach + at : step, at : width - reach + at : step]
@@ -73,4 +76,12 @@ def _sampled_diagonals(plane: Image) -> np.ndarray:
     unusable = is_gap(values, plane.metadata.no_data)
     if plane.alpha is not None:
         unusable |= np.stack([plane.alpha[part][..., None] == 0 for part in parts])
-    return values[:, ~unusable.any(axis=0)].astype(np.float64)
+    return values[:, ~unusable.any(axis=0)] if unusable.any() else values.reshape(3, -1)
+
+
+def _without_extremes(values: np.ndarray) -> tuple[float, float]:
+    ordered, clipped = (
+        np.sort(values, kind="stable" if values.itemsize < 4 else None),
+        int(_CLIPPED_SHARE * len(values)),
+    )
+    return float(ordered[clipped]), float(ordered[-1 - clipped])

@@ -3,6 +3,8 @@
 Noise dithers an image, so that its whole numbers carry a mean of 0.3. Once the noise is gone they cannot.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import DTypeLike
 
@@ -15,33 +17,42 @@ _LEAST_LOST = 0.02  # In counts: twice what chance does, and a tenth of the dimm
 
 def rounding_loses_light(values: np.ndarray, dtype: DTypeLike, dark: float = 0) -> bool:
     """Whether plain rounding of H×W or H×W×C `values` would change the mean, above `dark`, of any region."""
-    return bool(_biased_regions(values, quantise(values, dtype), dark).any())
+    return any(biased.any() for _, _, biased in _rounded_strips(values, dtype, dark))
 
 
 def round_keeping_light(values: np.ndarray, dtype: DTypeLike, dark: float = 0) -> np.ndarray:
     """Round plainly, but for the regions whose mean that would change: those are dithered."""
-    rounded = quantise(values, dtype)
-    if values.dtype.kind != "f" or rounded.dtype.kind == "f":
-        return rounded
-    offsets = _dither_offsets()
-    for row, column, *channel in np.argwhere(_biased_regions(values, rounded, dark)):
-        region = (*(slice(at * _REGION, (at + 1) * _REGION) for at in (row, column)), *channel)
-        part = values[region]
-        rounded[region] = quantise(part + offsets[: part.shape[0], : part.shape[1]], dtype)
-    return rounded
+    if values.dtype.kind != "f" or np.dtype(dtype).kind == "f":
+        return quantise(values, dtype)
+    result, width = np.empty(values.shape, dtype), values.shape[1]
+    offsets = _dither_offsets()[:, np.arange(width) % _REGION].reshape(
+        _REGION, width, *[1] * (values.ndim - 2)
+    )
+    for rows, rounded, biased in _rounded_strips(values, dtype, dark):
+        if biased.any():
+            dithered = quantise(values[rows] + offsets[: len(rounded)], dtype)
+            rounded = np.where(biased.repeat(_REGION, axis=0)[:width], dithered, rounded)
+        result[rows] = rounded
+    return result
 
 
-def _biased_regions(values: np.ndarray, rounded: np.ndarray, dark: float) -> np.ndarray:
-    limits = np.iinfo(rounded.dtype)
-    bias = _region_means(rounded - values.clip(limits.min, limits.max))
-    return np.abs(bias) > np.maximum(_SHARE_LOST * np.abs(_region_means(values) - dark), _LEAST_LOST)
-
-
-def _region_means(values: np.ndarray) -> np.ndarray:
-    """A strip at the edge counts as part of a whole region, so that chance does not make it look biased."""
-    rows = np.stack([values[top : top + _REGION].sum(axis=0) for top in range(0, len(values), _REGION)])
-    sums = np.add.reduceat(rows, np.arange(0, values.shape[1], _REGION), axis=1)
-    return sums / (min(_REGION, values.shape[0]) * min(_REGION, values.shape[1]))
+def _rounded_strips(
+    values: np.ndarray, dtype: DTypeLike, dark: float
+) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+    """For each row of regions: its rows, their rounded values, and which regions and channels those misstate."""
+    limits, starts = np.iinfo(np.dtype(dtype).name), np.arange(0, values.shape[1], _REGION)
+    # A sliver at the edge counts as part of a whole region, so that chance does not make it look biased.
+    area = min(_REGION, values.shape[0]) * min(_REGION, values.shape[1])
+    for top in range(0, len(values), _REGION):
+        rows = slice(top, top + _REGION)
+        strip = (
+            values[rows].astype(np.result_type(values, np.float32), copy=False).clip(limits.min, limits.max)
+        )
+        rounded = quantise(strip, dtype)
+        bias, light = (
+            np.abs(np.add.reduceat(part.sum(axis=0), starts)) for part in (rounded - strip, strip - dark)
+        )
+        yield rows, rounded, bias > np.maximum(_SHARE_LOST * light, _LEAST_LOST * area)
 
 
 def _dither_offsets() -> np.ndarray:

@@ -71,5 +71,5 @@ def _open(content: bytes) -> pi_heif.HeifFile:
 
 
 def _pixels(image: pi_heif.HeifImage) -> np.ndarray:
-    pixels = to_16_bits(np.array(image), image.info["bit_depth"])
+    pixels = to_16_bits(np.asarray(image), image.info["bit_depth"])
     return straighten_alpha(pixels, np.iinfo(pixels.dtype).max) if image.premultiplied_alpha else pixels

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+import PIL.Image
 from PIL import JpegImagePlugin
 
 from bayeslens.engine.images.decoders.base import (
@@ -34,6 +35,12 @@ _LARGE = 2_000_000  # Pixels. Below this, importing a faster decoder costs more 
 _IPTC_RESOURCE, _IPTC_AUTHOR, _IPTC_RIGHTS = 0x0404, b"\x1c\x02\x50", b"\x1c\x02\x74"
 
 
+class _JpegFile(JpegImagePlugin.JpegImageFile):
+    def getexif(self) -> PIL.Image.Exif:
+        """None of it: Pillow would parse it as it opens the file, and warn of every flaw."""
+        return PIL.Image.Exif()
+
+
 class JpegDecoder(Decoder):
     """Reads `path`, or `content` where the JPEG lies inside another file."""
 
@@ -41,7 +48,7 @@ class JpegDecoder(Decoder):
         super().__init__(path)
         self._content = content
         with self._open() as stream:
-            header = JpegImagePlugin.JpegImageFile(stream)
+            header = _JpegFile(stream)
         self.size, self._mode, self._info = (header.height, header.width), header.mode, header.info
         info = header.info
         iptc = info.get("photoshop", {}).get(_IPTC_RESOURCE, b"")
@@ -90,7 +97,7 @@ class JpegDecoder(Decoder):
             return imagecodecs.jpeg8_decode(
                 content, outcolorspace="RGB" if self._mode == "RGB" else "GRAYSCALE"
             )
-        with JpegImagePlugin.JpegImageFile(io.BytesIO(content)) as file:
+        with _JpegFile(io.BytesIO(content)) as file:
             if at_least:
                 file.draft(None, (at_least, at_least))
             return from_pillow(file, self._info.get("icc_profile"))

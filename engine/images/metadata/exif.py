@@ -25,7 +25,7 @@ MAIN_NAMES = """
     XPTitle XPComment XPAuthor XPKeywords XPSubject
 """.split()  # noqa: SIM905
 PHOTO_NAMES = """
-    ExifVersion FlashPixVersion ComponentsConfiguration ColorSpace Gamma
+    ExifVersion FlashPixVersion ColorSpace Gamma
     DateTimeOriginal DateTimeDigitized OffsetTime OffsetTimeOriginal OffsetTimeDigitized
     SubsecTime SubsecTimeOriginal SubsecTimeDigitized
     ExposureTime FNumber ExposureProgram ExposureMode ExposureBiasValue ExposureIndex ShutterSpeedValue

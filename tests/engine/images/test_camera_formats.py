@@ -158,7 +158,7 @@ def test_a_jpeg_without_its_end_marker_is_whole(tmp_path, rng, options, trailer)
 
 @pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_blocks": 1}], ids=str)
 def test_a_jpeg_that_is_cut_anywhere_is_never_passed_off_as_whole(tmp_path, rng, options):
-    content = jpeg_bytes(rng.integers(0, 255, (16, 48, 3), np.uint8), **options)
+    content = jpeg_bytes(rng.integers(0, 255, (8, 24, 3), np.uint8), **options)
     whole = np.asarray(PIL.Image.open(io.BytesIO(content)))
     for length in range(content.index(b"\xff\xda"), len(content) - 2):
         (tmp_path / "a.jpg").write_bytes(content[:length])

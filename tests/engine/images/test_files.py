@@ -162,8 +162,9 @@ def test_a_format_that_would_lose_something_is_refused_and_the_old_file_stays(tm
 
 
 @pytest.mark.parametrize("suffix", ["png", "jpg", "webp"])
-def test_damaged_exif_does_not_cost_the_photo(tmp_path, suffix):
-    Image.fromarray(noise(3)).save(tmp_path / f"a.{suffix}", exif=b"Exif\0\0not a header")
+@pytest.mark.parametrize("block", [b"not a header", b"II*\0\x08\0\0\0\x09\0cut"])
+def test_damaged_exif_does_not_cost_the_photo(tmp_path, suffix, block):
+    Image.fromarray(noise(3)).save(tmp_path / f"a.{suffix}", exif=b"Exif\0\0" + block)
     assert read_image(tmp_path / f"a.{suffix}").shape == (6, 10, 3)
 
 

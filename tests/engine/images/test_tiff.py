@@ -196,6 +196,20 @@ def test_imagej_keeps_its_scale_and_channel_names(path, depth):
         assert out.pages[0].resolution == pytest.approx((1 / 0.108, 1 / 0.2))
 
 
+def test_imagej_keeps_its_overlays_and_a_unit_with_an_accent(path):
+    fields = {
+        "axes": "YX",
+        "unit": "\\u00B5m",
+        "ROI": b"Iout1",
+        "Overlays": [b"Iout2", b"Iout3"],
+        "Labels": ["one"],
+    }
+    tifffile.imwrite(path, counts("YX"), imagej=True, resolution=(4, 4), metadata=fields)
+    assert open_image(path).metadata.resolution.per(1e-6) == (4, 4)
+    with written_back(path) as out, tifffile.TiffFile(path) as source:
+        assert source.imagej_metadata.items() <= out.imagej_metadata.items()
+
+
 def test_ome_keeps_its_scale_and_channel_names(path):
     names = ["DAPI", "A & <B>", "α"]
     fields = {"PhysicalSizeX": 108, "PhysicalSizeXUnit": "nm", "PhysicalSizeY": 0.108, "PhysicalSizeZ": 0.4}
@@ -222,7 +236,8 @@ def test_ome_keeps_its_scale_and_channel_names(path):
 def test_memory_follows_the_plane_and_not_the_stack(path, options):
     stack = np.full((160, 128, 128), 900, np.uint16)
     tifffile.imwrite(path, stack, metadata={"axes": "TYX"}, **options)
-    export_unchanged(path, path.with_name("warm.tif"))
+    tifffile.imwrite(small := path.with_name("small.tif"), stack[:2], metadata={"axes": "TYX"}, **options)
+    export_unchanged(small, path.with_name("warm.tif"))
     tracemalloc.start()
     export_unchanged(path, path.with_name("out.tif"))
     peak = tracemalloc.get_traced_memory()[1]
