@@ -27,6 +27,10 @@ class PointState(IntEnum):
     HIDDEN = 4  # Covered, but its position is given.
 
 
+# Plain numbers, since NumPy takes microseconds to find out what an enumeration's member is.
+_SUGGESTED, _PLACED = PointState.SUGGESTED.value, PointState.PLACED.value
+
+
 class Status(Enum):
     UNTOUCHED = "untouched"
     PARTIAL = "partial"
@@ -82,10 +86,10 @@ class Annotation:
             )
         states = np.array(self.states, np.uint8)
         if not states.size:
-            states = np.full(len(points), PointState.PLACED.value, np.uint8)
+            states = np.full(len(points), _PLACED, np.uint8)
         elif states.shape != (len(points),):
             raise BayesLensError(f"A face of {len(points)} points cannot have {states.size} states.")
-        if not np.abs(points).max() <= MAX_COORDINATE or states.min() < PointState.SUGGESTED:
+        if not np.abs(points).max() <= MAX_COORDINATE or states.min() < _SUGGESTED:
             located = states >= PointState.SUGGESTED
             states[located & np.isnan(points).any(axis=1)] = PointState.MISSING
             points[states < PointState.SUGGESTED] = np.nan
@@ -101,12 +105,12 @@ class Annotation:
     @property
     def located(self) -> np.ndarray:
         """Which points have a position, suggested or not."""
-        return self.states >= PointState.SUGGESTED
+        return self.states >= _SUGGESTED
 
     @property
     def confirmed(self) -> np.ndarray:
         """Which points have a position that a person gave or accepted."""
-        return self.states >= PointState.PLACED
+        return self.states >= _PLACED
 
     @property
     def pending(self) -> np.ndarray:
@@ -132,7 +136,7 @@ class Annotation:
         return replace(self, points=points, states=states)
 
     def without_suggestions(self) -> "Annotation":
-        suggested = self.states == PointState.SUGGESTED
+        suggested = self.states == _SUGGESTED
         return self.with_points(suggested, state=PointState.UNSET) if suggested.any() else self
 
     def same_as(self, other: "Annotation") -> bool:

@@ -51,7 +51,7 @@ class Entry:
 
     @property
     def hidden(self) -> np.ndarray:
-        return self.states == PointState.HIDDEN
+        return self.states == PointState.HIDDEN.value
 
     def bounds(self) -> Box:
         """The smallest box round the points, or zeros."""

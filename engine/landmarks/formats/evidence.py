@@ -30,6 +30,8 @@ _MARGIN = 0.02  # Marks may lie a little outside their image.
 
 def may_mislead(points: np.ndarray) -> bool:
     """Whether these K×2 pixels could be taken for fractions or placeholders."""
+    if not np.fmin.reduce(points, axis=None) <= _FRACTION_RANGE[1]:
+        return False
     return _look_like_fractions(points) or bool(_placeholders(points, _PLACEHOLDERS).any())
 
 

@@ -24,7 +24,7 @@ def apply_flags(file: LandmarkFile, entries: Sequence[Entry], flags: Sequence[np
         plain = False
     for entry, own in zip(entries, flags, strict=True):
         entry.states = _STATE_OF_FLAG[own.astype(int) if plain else 2 * (own > 0)]
-        absent = entry.states == PointState.MISSING
+        absent = entry.states == PointState.MISSING.value
         if absent.any():
             if (entry.points[absent] > 0).any():
                 file.note("points with the flag 0 are missing, though they have a position", entry.image)

@@ -112,6 +112,7 @@ class ImageFinder:
         self._listings: dict[str, tuple[ImageIndex, list[str]]] = {}
         self._mirrors: dict[str, list[ImageIndex]] = {}
         self._trees: dict[tuple[str, str], ImageIndex] = {}
+        self._tree = lru_cache(maxsize=1)(self._tree_for)  # One file asks for every image that it names.
 
     def name_of(self, path: Path | None) -> str | None:
         """The path's name within the folder, or None if it lies elsewhere."""
@@ -222,7 +223,7 @@ class ImageFinder:
     def _is_label_folder(self, folder: str) -> bool:
         return self._labels_above(folder) == folder
 
-    def _tree(self, file: str) -> ImageIndex:
+    def _tree_for(self, file: str) -> ImageIndex:
         """The images that a file may name: those under its folder, or round the folder of labels that it is in."""
         folder = _parent(file)
         labels = self._labels_above(folder)

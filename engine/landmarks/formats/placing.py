@@ -80,12 +80,13 @@ class _Placer:
                 remark, f"{name} with {particular}" if name and particular else name or particular
             )
 
-        if not entry.literal and entry.unit is not Unit.UPWARDS:
+        misleading = not entry.literal and evidence.may_mislead(entry.points)
+        if misleading and entry.unit is not Unit.UPWARDS:
             entry = evidence.without_placeholders(entry, self._origin, self._form.marks_missing, tell)
-        found = self._geometry(path) if path and not self._is_plain(entry) else None
+        found = self._geometry(path) if path and (misleading or not self._is_plain(entry)) else None
         image = found if isinstance(found, Geometry) else None
         size = entry.size or (image.size if image else None)
-        if not entry.literal:
+        if misleading:
             entry = evidence.with_unit_settled(entry, size, tell)
         if entry.unit is Unit.PIXELS and self._origin:
             entry = entry.moved(lambda points: points - self._origin)
@@ -113,7 +114,6 @@ class _Placer:
             self._in_haste
             and entry.unit is Unit.PIXELS
             and not entry.size
-            and not evidence.may_mislead(entry.points)
             and (entry.orientation == 1 or evidence.is_upright_face(entry))
         )
 

@@ -24,7 +24,7 @@ def data_rows(file: LandmarkFile, rows: Iterable[Row], columns: Columns, delimit
         if delimiter == BLANKS:
             cells = rejoin_name(cells, columns.width)
         numeric = first < len(cells) and looks_numeric(cells[first])
-        empty = len(cells) >= columns.width and all(is_value(cells[at]) for at in columns.coordinates)
+        empty = not numeric and len(cells) >= columns.width and all(is_value(cells[at]) for at in columns.coordinates)
         worded = not numeric and (len(cells) == 1 or not (empty or any(map(looks_numeric, cells))))
         # Fiji has "Mean" in its second column.
         summary = any(_SUMMARY.fullmatch(cell) for cell in cells[:2])
