@@ -170,6 +170,12 @@ class Node:
     def items(self) -> list["Node"]:
         return [Node(self.document, item, f"{self.place}[{at}]") for at, item in enumerate(self.of(list))]
 
+    def key(self) -> str:
+        """An id, which tools write as 7, 7.0 or "7"."""
+        return str(
+            int(self.value) if isinstance(self.value, float) and self.value.is_integer() else self.value
+        )
+
     def number(self) -> float:
         return math.nan if self.value is None else self.document.number(self.value, self.place)
 

@@ -245,9 +245,12 @@ def _names_by_position(face: Annotation, scheme: Scheme, file_order: tuple[str, 
         return file_order
     if count == len(scheme):
         # dlib's five points and CelebA's are different places on a face.
-        is_celeba = count == 5 and upright_likeness(face.points, built_in_scheme(5).template) > FACE_LIKE
-        other = _built_in_named(face.names) or (is_celeba and scheme == dlib_scheme())
-        return () if other and is_built_in(scheme) else scheme.names
+        is_other = _built_in_named(face.names) or (
+            scheme.name == "dlib"
+            and count == 5
+            and upright_likeness(face.points, built_in_scheme(5).template) > FACE_LIKE
+        )
+        return () if is_other and is_built_in(scheme) else scheme.names
     order = file_order or scheme.keys
     most_of_it = len(order) / 2 < count < len(order)
     if face.first_number is not None and most_of_it and not (count in BUILT_IN_SIZES and is_built_in(scheme)):
@@ -266,11 +269,12 @@ def _lacks_first_point(face: Annotation, scheme: Scheme, order: tuple[str, ...])
 
 
 def in_built_in_order(face: Annotation) -> Annotation:
-    """A face whose names are those of a built-in scheme, in that scheme's order; any other as it is."""
-    scheme = _built_in_named(face.names)
+    """A face with the names of a built-in scheme, in any letter case, in that scheme's order; any other as it is."""
+    names = tuple(map(str.lower, face.names))
+    scheme = _built_in_named(names)
     if scheme is None or face.names == scheme.names:
         return face
-    order = [face.names.index(name) for name in scheme.names]
+    order = [names.index(name) for name in scheme.names]
     return replace(face, points=face.points[order], states=face.states[order], names=scheme.names, lines=())
 
 

@@ -27,11 +27,13 @@ def read(file: LandmarkFile) -> list[Entry]:
     root = file.json()
     images = _read_images(file, root)
     categories = {
-        _key(item.get("id")): _read_category(file, item) for item in root.get("categories", []).items()
+        item.get("id").key(): _read_category(file, item) for item in root.get("categories", []).items()
     }
     info = root.value.get("info")
     is_own = isinstance(info, dict) and info.get("description") == _DESCRIPTION
-    entries, flags, pointless, kinds = [], [], [], {}
+    entries: list[Entry] = []
+    kinds: dict[str, None] = {}
+    flags, pointless = [], []
     for item in root.get("annotations").items():
         listed = item.get("keypoints", [])
         if not listed.of(list):
@@ -43,11 +45,11 @@ def read(file: LandmarkFile) -> list[Entry]:
         file.require_room(len(entries) + 1, count)
         table = file.numbers(listed.value, listed.place).reshape(count, 3)
         image_id = item.get("image_id")
-        if _key(image_id) not in images:
+        if image_id.key() not in images:
             file.left_out.append(str(image_id.error(f"no image has the id {quoted(image_id.value)}")))
             continue
-        name, size = images[_key(image_id)]
-        title, names, lines = categories.get(_key(item.get("category_id", "")), ("", (), ()))
+        name, size = images[image_id.key()]
+        title, names, lines = categories.get(item.get("category_id", "").key(), ("", (), ()))
         if names and len(names) != count:
             raise listed.error(f"there are {count} points, but the category names {len(names)}")
         kinds[title] = None
@@ -65,21 +67,15 @@ def read(file: LandmarkFile) -> list[Entry]:
     return entries
 
 
-def _key(node: Node) -> str:
-    """An id, which tools write as 7, 7.0 or "7"."""
-    value = node.value
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
 def _read_images(file: LandmarkFile, root: Node) -> dict[str, tuple[str, Size | None]]:
     if "images" not in root.value:
         raise file.unusable('it has "annotations", but not the "images" of COCO')
     images = {}
     for image in root.get("images").items():
-        if _key(image.get("id")) in images:
+        if image.get("id").key() in images:
             raise image.error(f"another image has the id {quoted(image.get('id').value)} too")
         size = file.stated_size(image.get("width", 0).value, image.get("height", 0).value, image.place)
-        images[_key(image.get("id"))] = image.get("file_name").of(str), size
+        images[image.get("id").key()] = image.get("file_name").of(str), size
     return images
 
 

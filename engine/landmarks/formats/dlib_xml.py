@@ -41,7 +41,7 @@ def read(file: LandmarkFile) -> list[Entry]:
     file.note_unused("boxes without parts", pointless)
     boxes = [(image, place, box) for image, place, box in boxes if box.find("part") is not None]
     labels = sorted({_name(part) for _, _, box in boxes for part in box.findall("part")})
-    comment = root.findtext("comment", "").strip()
+    comment = " ".join(root.findtext("comment", "").split())
     own = re.match(_COUNT_COMMENT.format(r"(\d{1,4})"), comment)
     labels, first_number = label_order(labels + (_part_names(int(own[1])) if own else []))
     file.require_room(len(boxes), len(labels))

@@ -12,6 +12,8 @@ from bayeslens.engine.landmarks.documents import Place
 
 Size = tuple[int, int]  # Width and height, in pixels.
 
+BOX_MARGIN = 0.25  # In sides of the box. A detector's box often cuts off the chin and the ears.
+
 
 class Unit(Enum):
     PIXELS = "pixels from the top"

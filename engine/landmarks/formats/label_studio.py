@@ -79,13 +79,13 @@ def _read_task(file: LandmarkFile, task: Node) -> Drawing:
         key, kind = str(region.value.get("id")), str(region.value.get("type", ""))
         if kind == "labels" and key in shaped:
             continue
-        if "x" not in value.of(dict) or "radiusX" in value.value or value.value.get("rotation"):
+        if "x" not in value.of(dict) or "radiusX" in value.value or value.get("rotation", 0).number():
             file.note(
                 "results that are not key points were not used", str(region.value.get("from_name", kind))
             )
             continue
-        sides = (region.value.get(f"original_{side}") for side in ("width", "height"))
-        drawing.size = file.stated_size(*sides, region.place) or drawing.size
+        across, down = (region.value.get(f"original_{side}") for side in ("width", "height"))
+        drawing.size = file.stated_size(across, down, region.place) or drawing.size
         x, y = (value.get(axis).number() / 100 for axis in "xy")
         if "height" in value.value:
             width, height = (value.get(side).number() / 100 for side in ("width", "height"))

@@ -37,8 +37,8 @@ def read(file: LandmarkFile) -> list[Entry]:
 
 def _add_shape(file: LandmarkFile, drawing: Drawing, shape: Node) -> None:
     kind = shape.get("shape_type", "polygon").of(str).strip().lower()
-    group = str(shape.get("group_id", "").value) or None
-    label, positions = str(shape.get("label", "").value), shape.get("points", [])
+    group = shape.get("group_id", "").key() or None
+    label, positions = shape.get("label", "").key(), shape.get("points", [])
     if kind == "point":
         if len(positions.of(list)) != 1:
             raise positions.error(f"a point has one position, not {len(positions.value)}")
@@ -65,8 +65,8 @@ def write(entries: Sequence[Entry]) -> str:
             )
         if rest := details_as_json(replace(entry.details, box=None)):
             details[group] = rest
-    width, height = entries[0].size or (None, None)
-    image = {"imagePath": entries[0].image, "imageData": None, "imageHeight": height, "imageWidth": width}
+    across, down = entries[0].size or (None, None)
+    image = {"imagePath": entries[0].image, "imageData": None, "imageHeight": down, "imageWidth": across}
     own = {_NAMES: entries[0].names, **({_DETAILS: details} if details else {})}
     return json.dumps({"version": "5.0.0", "flags": {}, "shapes": shapes, **image, **own}) + "\n"
 

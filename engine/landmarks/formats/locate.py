@@ -7,11 +7,12 @@ import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import takewhile
 from pathlib import Path
 
-from bayeslens.engine.images import is_image_name
+from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.images import ImageFile, is_image_name, walk_tree
 
 # The second and later faces of a.jpg go in a.face2.pts, and so on.
 _FACE_SUFFIX = re.compile(r"\.face(\d{1,6})$")
@@ -112,6 +113,7 @@ class ImageFinder:
         self._listings: dict[str, tuple[ImageIndex, list[str]]] = {}
         self._mirrors: dict[str, list[ImageIndex]] = {}
         self._trees: dict[tuple[str, str], ImageIndex] = {}
+        self._holds_images = cache(self._look_for_images)
         self._tree = lru_cache(maxsize=1)(self._tree_for)  # One file asks for every image that it names.
 
     def name_of(self, path: Path | None) -> str | None:
@@ -213,12 +215,22 @@ class ImageFinder:
     def _labels_above(self, folder: str) -> str | None:
         """The nearest folder of labels that is `folder` or holds it."""
         for _ in range(_LEVELS_UP + 1):
-            if self._listing(folder)[0]:
+            if self._holds_images(folder):
                 return None
             if _LABEL_FOLDER.fullmatch(base_name(folder)):
                 return folder
             folder = _parent(folder)
         return None
+
+    def _look_for_images(self, folder: str) -> bool:
+        """Whether there are images in the folder or, as far as is known or likely, below it."""
+        images, subfolders = self._listing(folder)
+        if images or self._known_under(folder) or self._is_known(folder):
+            return bool(images or self._known_under(folder))
+        likely = filter(_IMAGE_FOLDER.fullmatch, subfolders)
+        return bool(_LABEL_FOLDER.fullmatch(base_name(folder)) or folder == self._root) and any(
+            any(self._walk(f"{folder}/{name}")) for name in likely
+        )
 
     def _is_label_folder(self, folder: str) -> bool:
         return self._labels_above(folder) == folder
@@ -249,9 +261,8 @@ class ImageFinder:
         return [name for name in names if _IMAGE_FOLDER.fullmatch(name) or folded(name) in file_name]
 
     def _walk(self, top: str) -> Iterator[str]:
-        for folder, subfolders, names in os.walk(top):
-            subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-            yield from (f"{_absolute(Path(folder))}/{name}" for name in names if is_image_name(name))
+        with suppress(BayesLensError):
+            yield from (f"{top}/{file.name}" for file in walk_tree(top) if isinstance(file, ImageFile))
 
     def _listing(self, folder: str) -> tuple[ImageIndex, list[str]]:
         """A folder's images, and the names of its subfolders."""

@@ -13,7 +13,7 @@ from bayeslens.engine.landmarks.formats.evidence import may_mislead
 from bayeslens.engine.landmarks.formats.landmark_file import LandmarkFile
 from bayeslens.engine.landmarks.scheme import distinct
 
-_REMARK = re.compile(r"BayesLens (\{[^\r\n]*\})")
+_REMARK = re.compile(r"BayesLens\s+(\{[^\r\n]*\})")
 
 
 def facts_of(entry: Entry, *, names: bool = True) -> dict[str, object]:

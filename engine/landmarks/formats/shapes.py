@@ -8,11 +8,11 @@ import numpy as np
 
 from bayeslens.engine.landmarks.annotation import MAX_POINTS, Box, Details, PointState
 from bayeslens.engine.landmarks.documents import Place
-from bayeslens.engine.landmarks.formats.entry import Entry, Size
+from bayeslens.engine.landmarks.formats.entry import BOX_MARGIN, Entry, Size
 from bayeslens.engine.landmarks.formats.landmark_file import LandmarkFile
 from bayeslens.engine.landmarks.scheme import distinct
 
-_BOX_MARGIN = 0.25  # A detector's box often cuts off the chin and the ears.
+_MOST_BOXES = 1000  # On one image; more would make matching them to points slow.
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +90,7 @@ def _faces(file: LandmarkFile, drawing: Drawing) -> list[tuple[list[Mark], Detai
             box = own_boxes.get(group)
             if (
                 box is None
-                and len(fitting := [box for box in loose_boxes[:MAX_POINTS] if _holds(box, part)]) == 1
+                and len(fitting := [box for box in loose_boxes[:_MOST_BOXES] if _holds(box, part)]) == 1
             ):
                 box = fitting[0]
                 loose_boxes.remove(box)
@@ -107,7 +107,7 @@ def _split(file: LandmarkFile, drawing: Drawing, marks: list[Mark], boxes: list[
     if len(uses) == len(marks):
         return [marks]
     file.require_room(len(boxes), len(marks) // max(uses.values()))
-    if 1 < len(boxes) <= len(marks):
+    if 1 < len(boxes) <= min(len(marks), _MOST_BOXES):
         homes = [[at for at, box in enumerate(boxes) if _holds(box, [mark], 0)] for mark in marks]
         if all(len(home) == 1 for home in homes):
             parts = [
@@ -130,7 +130,7 @@ def _split(file: LandmarkFile, drawing: Drawing, marks: list[Mark], boxes: list[
     return [marks]
 
 
-def _holds(box: Box, marks: list[Mark], margin: float = _BOX_MARGIN) -> bool:
+def _holds(box: Box, marks: list[Mark], margin: float = BOX_MARGIN) -> bool:
     left, top, width, height = box
     return not any(
         abs((mark.x - left) / width - 0.5) > 0.5 + margin or abs((mark.y - top) / height - 0.5) > 0.5 + margin

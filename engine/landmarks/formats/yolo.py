@@ -13,7 +13,7 @@ import numpy as np
 
 from bayeslens.engine.landmarks.annotation import Details
 from bayeslens.engine.landmarks.documents import Document
-from bayeslens.engine.landmarks.formats.entry import Entry, Unit, box_between, decimal
+from bayeslens.engine.landmarks.formats.entry import BOX_MARGIN, Entry, Unit, box_between, decimal
 from bayeslens.engine.landmarks.formats.flags import apply_flags, flags_of
 from bayeslens.engine.landmarks.formats.format import Format, without_points
 from bayeslens.engine.landmarks.formats.landmark_file import LandmarkFile
@@ -26,7 +26,6 @@ _ROW_START = re.compile(rf"\d{{1,4}}(?:\.0*)?(?:{_FRACTION}){{4}}(?:\s|$)")
 _SETTINGS_NAMES = ("data.yaml", "dataset.yaml", "data.yml")
 _IMAGES_KEY = "bayeslens_images"
 _LEVELS_UP = 4  # From labels/train/person/ to the data set's root.
-_BOX_MARGIN = 0.25  # A detector's box often cuts off the chin and the ears.
 _TOLERANCE = 0.01  # Ultralytics drops an image whose numbers lie further outside 0 to 1.
 _PLACES = 9  # A millionth of a pixel on a side of 1,000.
 
@@ -88,7 +87,7 @@ def _shape(file: LandmarkFile, table: np.ndarray, settings: dict[str, Any]) -> t
     if rest.shape[1] % 3 < 2 and rest.shape[1] > 2 and np.isin(rest[:, 2::3], (0, 1, 2)).all():
         return shapes[0]
     reach = {shape: _reach(table, *shape) for shape in shapes}
-    fitting = [shape for shape in shapes if reach[shape] <= _BOX_MARGIN]
+    fitting = [shape for shape in shapes if reach[shape] <= BOX_MARGIN]
     if not fitting:
         raise file.unusable("its points do not lie in their boxes, so it may hold YOLO's outlines")
     if len(fitting) == 1:

@@ -159,6 +159,14 @@ def test_images_are_found_in_a_tree_or_not_at_all(file, written, expected, tmp_p
         assert read_landmarks(path)[0].path == tmp_path / expected
 
 
+@pytest.mark.parametrize("root", ["face_landmarks", "landmarks/set"])
+def test_a_data_set_may_itself_be_named_like_a_folder_of_labels(root, tmp_path):
+    image, table = photo(tmp_path / root / "images/train/1.png"), tmp_path / root / "t.csv"
+    table.write_text("train/1.png,10,20")
+    for known in (["images/train/1.png"], None):
+        assert ImageFinder(tmp_path / root, known).named("train/1.png", table) == image
+
+
 def test_of_two_paths_that_end_alike_only_one_gets_the_image(tmp_path):
     photo(tmp_path / "anna" / "1.png")
     (tmp_path / "anna" / "t.csv").write_text("x/bert/1.png,10,20\nx/anna/1.png,30,20")

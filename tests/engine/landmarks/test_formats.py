@@ -97,6 +97,8 @@ def test_pts_may_count_from_zero(photos):
         "image\tx1\tx2\ty1\ty2\n\tpx\tpx\tpx\tpx\na.png\t10.5\t1 030\t20\t5",
         "a.png, 10.5, 20, 1.03E3, 5",
         "image,noseX,noseY,chinX,chinY\ra.png,10.5,20,1030,5",
+        "image,x1,y1,x2,y2\nname,-,-,-,-\na.png,10.5,20,1030,5",
+        "a.png;10,5;20;1 030;5",
         ",image,x,y,x,y\n0,a.png,10.5,20,1030,5",
     ],
 )
@@ -110,7 +112,9 @@ def test_tables_survive_spreadsheets(photos, text):
 def test_named_columns_may_be_reordered(photos, make_face):
     face = make_face(count=5)
     (file,) = write_landmarks(photos / "t.csv", [face]).files
-    file.write_text("\n".join(",".join(line.split(",")[::-1]) for line in file.read_text().splitlines()))
+    file.write_text(
+        "\n".join(",".join(line.split(",")[::-1]) for line in file.read_text().upper().splitlines())
+    )
     assert_allclose(read_landmarks(file)[0].points, face.points, atol=1e-6)
 
 

@@ -28,7 +28,7 @@ from bayeslens.engine.landmarks.scheme import BUILT_IN_SIZES, built_in_schemes
 
 _BOX_HEADINGS = ("box_left", "box_top", "box_width", "box_height")
 _BOX_SHAPES = 0.4, 2.5  # Height over width. Two eyes are far flatter, and a nose and a chin far steeper.
-_MOST_OUTSIDE = 0.2  # A detector's box often cuts off the chin and the ears.
+_MOST_OUTSIDE = 0.2  # The share of points that may lie outside their face's box.
 
 
 def read(file: LandmarkFile) -> list[Entry]:

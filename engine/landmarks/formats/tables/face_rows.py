@@ -2,13 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from bayeslens.engine.files import plain_text
 from bayeslens.engine.images import is_image_name
 from bayeslens.engine.landmarks.annotation import Details
 from bayeslens.engine.landmarks.formats.entry import Entry, box_between
-from bayeslens.engine.landmarks.formats.landmark_file import LandmarkFile
+from bayeslens.engine.landmarks.formats.landmark_file import HEAD_LINES, LandmarkFile
 from bayeslens.engine.landmarks.formats.tables.headings import Columns
 from bayeslens.engine.landmarks.formats.tables.numbers import NumberReader, is_value, looks_numeric
 from bayeslens.engine.landmarks.formats.tables.sections import BLANKS, Row, rejoin_name
@@ -17,15 +17,23 @@ _SUMMARY = re.compile(r"(grand |sub)?totals?:?|sum:?|mean:?|average:?|sd|min|max
 _ROW_COUNTER = re.compile(r"|unnamed: 0|index|#", re.I)
 
 
-def data_rows(file: LandmarkFile, rows: Iterable[Row], columns: Columns, delimiter: str) -> Iterator[Row]:
+def data_rows(file: LandmarkFile, rows: list[Row], columns: Columns, delimiter: str) -> Iterator[Row]:
     """The rows that hold numbers, each of the right width. Those of totals or units are noted."""
     first = columns.coordinates[0]
+    pictured = any(is_image_name(cell) for _, cells in rows[:HEAD_LINES] for cell in cells)
     for number, cells in rows:
         if delimiter == BLANKS:
             cells = rejoin_name(cells, columns.width)
         numeric = first < len(cells) and looks_numeric(cells[first])
-        empty = not numeric and len(cells) >= columns.width and all(is_value(cells[at]) for at in columns.coordinates)
-        worded = not numeric and (len(cells) == 1 or not (empty or any(map(looks_numeric, cells))))
+        empty = (
+            not numeric
+            and len(cells) >= columns.width
+            and all(is_value(cells[at]) for at in columns.coordinates)
+        )
+        # Dashes or blanks are missing points, unless the other rows name an image and this one does not.
+        worded = not numeric and (
+            len(cells) == 1 or not ((empty and not pictured) or any(map(looks_numeric, cells)))
+        )
         # Fiji has "Mean" in its second column.
         summary = any(_SUMMARY.fullmatch(cell) for cell in cells[:2])
         if (worded or summary) and not any(map(is_image_name, cells)):

@@ -25,8 +25,9 @@ _AXIS_WITHIN = re.compile(r"(?P<name>.+?[ _.-])(?P<axis>[xy])[ _.-]?(?P<number>\
 _NUMBERED = re.compile(r"(point )?([0-9]{1,8})")
 
 _IMAGE = re.compile(r"(image|img|file|photo|picture)[ _.-]?(name|path|file|id)?|path|name", re.I)
+IDENTITY = re.compile(r"identity|(person|subject|specimen|individual|participant)([ _.-]?id)?", re.I)
 _ROLES = {
-    "identity": re.compile(r"identity|(person|subject|specimen|individual|participant)([ _.-]?id)?", re.I),
+    "identity": IDENTITY,
     "scale": re.compile(r"scale", re.I),
     "image width": re.compile(r"(image|img)[ _.-]?w(idth)?", re.I),
     "image height": re.compile(r"(image|img)[ _.-]?h(eight)?", re.I),

@@ -21,7 +21,7 @@ def looks_numeric(cell: str) -> bool:
 
 def is_value(cell: str) -> bool:
     """Whether the cell is a number, or stands for a missing one."""
-    return looks_numeric(cell) or cell.lower() in MISSING_WORDS
+    return looks_numeric(cell) or cell.lower() in MISSING_WORDS or looks_numeric(_BLANKS.sub("", cell))
 
 
 class NumberReader:

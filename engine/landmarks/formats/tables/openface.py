@@ -7,6 +7,7 @@ from bayeslens.engine.landmarks.formats.format import Format
 from bayeslens.engine.landmarks.formats.landmark_file import LandmarkFile
 from bayeslens.engine.landmarks.formats.tables import face_rows
 from bayeslens.engine.landmarks.formats.tables.headings import Columns, image_column
+from bayeslens.engine.landmarks.formats.tables.numbers import looks_numeric
 from bayeslens.engine.landmarks.formats.tables.sections import Section, find_delimiter, read_sections
 
 _POINT = re.compile(r"x_\d+")
@@ -37,7 +38,7 @@ def _read_section(file: LandmarkFile, section: Section, delimiter: str) -> list[
     wanted = [f"{axis}_{number}" for number in range(count) for axis in "xy"]
     if not wanted:
         raise file.unusable("it has no points in pixels; run OpenFace with -2Dfp", section.line)
-    if absent := [heading for heading in wanted if heading not in place]:
+    if absent := [heading for heading in (*wanted, "confidence") if heading not in place]:
         raise file.error(section.line, f"the column {absent[0]!r} is absent")
     columns = Columns([place[heading] for heading in wanted], max(place[name] for name in place if name) + 1)
     columns.image = image_column(dict(enumerate(section.headings[: columns.width])), section.sample())
@@ -45,7 +46,12 @@ def _read_section(file: LandmarkFile, section: Section, delimiter: str) -> list[
     if columns.image is None and "frame" in place and len({cells[place["frame"]] for _, cells in rows}) > 1:
         raise file.unusable("its rows are the frames of a video, and name no image")
     face_rows.note_unused_columns(file, section.headings, columns.used())
-    failed = {line for line, cells in rows if "success" in place and cells[place["success"]] == "0"}
+    failed = {
+        line
+        for line, cells in rows
+        if cells[place.get("success", place["confidence"])] in ("0", "0.0")
+        or not looks_numeric(cells[place["x_0"]])
+    }
     file.note_unused("rows in which OpenFace found no face", (f"line {line}" for line in sorted(failed)))
     rows = [row for row in rows if row[0] not in failed]
     return face_rows.row_entries(

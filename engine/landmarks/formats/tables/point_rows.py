@@ -1,6 +1,7 @@
 """Tables with one row a point: Fiji's results, long tables from R or pandas, and bare lists of x and y."""
 
 import re
+import unicodedata
 
 import numpy as np
 
@@ -12,14 +13,13 @@ from bayeslens.engine.landmarks.formats.format import Format
 from bayeslens.engine.landmarks.formats.landmark_file import LandmarkFile
 from bayeslens.engine.landmarks.formats.shapes import Drawing, Mark, entries_of
 from bayeslens.engine.landmarks.formats.tables import face_rows
-from bayeslens.engine.landmarks.formats.tables.headings import Columns, axis_columns, image_column
+from bayeslens.engine.landmarks.formats.tables.headings import IDENTITY, Columns, axis_columns, image_column
 from bayeslens.engine.landmarks.formats.tables.sections import Section, find_delimiter, read_sections
 
 _BARE_AXIS = re.compile(
     r"[xy](\s*[(\[]\w+[)\]])?|(pos(ition)?|coord(inate)?)[ _.-]?[xy]|[xy][ _.-]?(pos|coord|px)", re.I
 )
 _POINT = re.compile(r"((key)?point|landmark|lm|(body)?part|node)s?([ _.-]?(name|id|number|no|index))?", re.I)
-_IDENTITY = re.compile(r"identity|(person|subject|specimen|individual|participant)([ _.-]?id)?", re.I)
 _FACE = re.compile(r"face([ _.-]?(id|number|no|index))?", re.I)
 _AUTOMATIC_NAME = re.compile(r"[\d-]+")  # Fiji names a selection after its position, as 0123-0456.
 _PAIR = re.compile(r"(-?[\d.]+(?:[eE][-+]?\d+)?)\s*[,;\s]\s*(-?[\d.]+(?:[eE][-+]?\d+)?)")
@@ -74,6 +74,9 @@ def _add_section(file: LandmarkFile, section: Section, delimiter: str, drawings:
     if not (coordinates := _coordinates(headings)):
         raise file.error(section.line, "these rows do not stand under headings of one x and one y")
     width = max(at for at, heading in enumerate(headings) if heading) + 1
+    width = max(
+        width, min(len(headings), *(len(cells) for cells in section.sample()))
+    )  # Fiji's counter has none.
     others = {at: heading for at, heading in enumerate(headings[:width]) if at not in coordinates}
     columns = Columns(coordinates, width, image_column(others, section.sample()))
 
@@ -85,7 +88,7 @@ def _add_section(file: LandmarkFile, section: Section, delimiter: str, drawings:
     # Fiji's Label is the image's title. Beside a column of images, a label names the point.
     if columns.image is None:
         columns.image = column("Label")
-    point, identity, face, frame = column(_POINT), column(_IDENTITY), column(_FACE), column("Slice|Frame")
+    point, identity, face, frame = column(_POINT), column(IDENTITY), column(_FACE), column("Slice|Frame")
     point = column("(?i)label|name") if point is None else point
     rows = list(face_rows.data_rows(file, section.rows, columns, delimiter))
     file.require_room(len(rows) // 2, 2)
@@ -102,10 +105,13 @@ def _add_section(file: LandmarkFile, section: Section, delimiter: str, drawings:
         image, selection = (
             _split_label(plain_text(cells[columns.image])) if columns.image is not None else (unnamed, "")
         )
-        drawing = drawings.get(image) or drawings.setdefault(image, Drawing(image, line))
+        key = unicodedata.normalize("NFKC", image)
+        drawing = drawings.get(key) or drawings.setdefault(key, Drawing(image, line))
         group = tuple(cells[at] for at in (identity, face, frame) if at is not None) or None
         ((x, y),) = numbers.points([cells[at] for at in coordinates], line).tolist()
-        drawing.add(group, Mark(selection if point is None else plain_text(cells[point]), x, y))
+        drawing.add(
+            group, Mark(selection if point is None else plain_text(cells[point]).removesuffix(".0"), x, y)
+        )
         if identity is not None:
             drawing.details[group] = Details(plain_text(cells[identity]))
 
