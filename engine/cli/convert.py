@@ -6,8 +6,9 @@ from pathlib import Path
 from bayeslens.engine.cli.console import add_overwrite_option, complain, say, with_progress
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.landmarks.formats import WRITABLE
-from bayeslens.engine.landmarks.formats.export import FilesExist, write_landmarks
+from bayeslens.engine.landmarks.formats.export import FilesExist
 from bayeslens.engine.landmarks.notes import FailureNote, summarised
+from bayeslens.engine.landmarks.store.exporting import write_landmarks
 from bayeslens.engine.landmarks.store.gathering import gather
 
 

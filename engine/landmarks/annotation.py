@@ -17,6 +17,7 @@ Lines = tuple[tuple[int, ...], ...]
 Box = tuple[float, float, float, float]  # Left, top, width and height, in pixels.
 Curve = tuple[tuple[float, float], ...]
 Indices = int | Sequence[int] | np.ndarray
+Faces = tuple["Annotation", ...]  # Those of one image.
 
 
 class PointState(IntEnum):

@@ -3,109 +3,133 @@
 import cmath
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QSlider
 
-if TYPE_CHECKING:
-    from bayeslens.gui.landmarks.tab import LandmarksTab
+from bayeslens.engine.landmarks.editing.editor import Editor
+from bayeslens.engine.landmarks.editing.searching import FaceSearch
+from bayeslens.gui.landmarks.canvas.view import Canvas
+from bayeslens.gui.landmarks.navigation import Navigation
+from bayeslens.gui.landmarks.panels.side import Side
+from bayeslens.gui.landmarks.state.browser import Browser
+from bayeslens.gui.landmarks.transfer import Transfer
+from bayeslens.gui.widgets.tab import Shortcut, Tab
 
 _TURN, _GROWTH = cmath.exp(1j * math.radians(1)), 1.02
 _ZOOM_STEP, _TONE_STEP = 1.5, 10
 
-Row = tuple[str, str, Callable[..., object], list] | None  # Name, text, slot and keys; or a separator.
 
+class Commands(dict[str, QAction]):
+    """The actions by name. Each `add_` method fills one menu."""
 
-def add_commands(tab: "LandmarksTab") -> dict[str, QAction]:
-    editor, session, canvas = tab.editor, tab.session, tab.canvas
+    def __init__(self, tab: Tab, editor: Editor, canvas: Canvas) -> None:
+        super().__init__()
+        self._tab, self._editor, self._canvas = tab, editor, canvas
+        self._menu = ""
 
-    def following(slot: Callable[[], object]) -> Callable[[], object]:
+    def add_file_menu(self, browser: Browser, transfer: Transfer) -> None:
+        self._menu, add = "File", self._add
+        add("import", "&Import landmarks…", transfer.ask_import, "Ctrl+I")
+        add("export", "&Export landmarks…", transfer.ask_export, "Ctrl+E")
+        add("reload", "Re&load the folder", browser.reload, "F5")
+        add("zero", "This folder's .pts files count from 0", browser.set_pts_from_zero, checked=False)
+        add("kept", "Use &kept points on this image…", transfer.ask_kept_points)
+        add("aside", "Set the unreadable file aside", self._editor.session.set_aside_record)
+
+    def add_edit_menu(self, edit_scheme: Callable[[], object]) -> None:
+        self._menu, add, editor = "Edit", self._add, self._editor
+        add("undo", "&Undo", editor.session.undo, QKeySequence.StandardKey.Undo)
+        add("redo", "&Redo", editor.session.redo, "Ctrl+Shift+Z", "Ctrl+Y")
+        self._separate()
+        add("all", "Select &all points", editor.select_all, "Ctrl+A")
+        add("none", "Select none", lambda: editor.select([]), "Esc")
+        add("grow", "Enlarge the selection", lambda: editor.transform(_GROWTH), ".")
+        add("shrink", "Shrink the selection", lambda: editor.transform(1 / _GROWTH), ",")
+        add("left", "Turn the selection anticlockwise", lambda: editor.transform(1 / _TURN), "Q")
+        add("right", "Turn the selection clockwise", lambda: editor.transform(_TURN), "E")
+        add("swap", "Swap left and right", editor.swap_sides, "X")
+        self._separate()
+        add("scheme", "Edit the &scheme…", edit_scheme)
+
+    def add_mark_menu(self, navigation: Navigation, search: FaceSearch, side: Side) -> None:
+        self._menu, add, editor = "Mark", self._add, self._editor
+        add("accept", "&Accept the suggestions, or go on", navigation.accept_or_go_on, "Return", "Enter")
+        add("confirm", "&Place or accept this point", self._following(editor.confirm), "Space")
+        add("hidden", "&Hidden or in sight", editor.toggle_hidden, "H")
+        add("missing", "&Missing", editor.mark_missing, "M")
+        add("clear", "C&lear the point", editor.clear_points, "Del", "Backspace")
+        self._separate()
+        add("copy", "&Copy from the previous image", editor.copy_previous, "C")
+        add("suggest", "Su&ggest again", search.suggest_again, "G")
+        add("help", "Suggest as I mark", editor.set_helping, checked=True)
+        self["help"].toggled.connect(lambda: search.offer())
+        self._separate()
+        add("new", "&New face", editor.new_face, "N")
+        add("delete", "&Delete the face", editor.delete_face, "Shift+Del", "Shift+Backspace")
+        self._separate()
+        add("review", "&Review the faces", side.show_review, "R")
+        # A key that is held down must not accept face after face unseen.
+        for name in ("accept", "missing", "delete"):
+            self[name].setAutoRepeat(False)
+
+    def add_go_menu(self, navigation: Navigation, side: Side) -> None:
+        self._menu, add, editor = "Go", self._add, self._editor
+        add("next", "&Next image", lambda: navigation.filmstrip.step(1), "D", "PgDown")
+        add("previous", "&Previous image", lambda: navigation.filmstrip.step(-1), "A", "PgUp")
+        add("unfinished", "Next &unfinished image", navigation.go_to_unfinished, "U")
+        add("odd", "Next face of the &review", side.review.step, "J")
+        add("filter", "Filter the &images", navigation.filmstrip.focus_filter, "Ctrl+F")
+        self._separate()
+        add("point", "Next point", self._following(lambda: editor.step_point(1)), "S")
+        add("back", "Previous point", self._following(lambda: editor.step_point(-1)), "W")
+        add("face", "Next &face", editor.next_face, "F")
+
+    def add_view_menu(self, side: Side) -> None:
+        self._menu, add, canvas = "View", self._add, self._canvas
+        add("in", "Zoom &in", lambda: canvas.zoom_by(_ZOOM_STEP), "+", "=")
+        add("out", "Zoom &out", lambda: canvas.zoom_by(1 / _ZOOM_STEP), "-")
+        add("fit", "&Fit the image", canvas.fit_image, "0")
+        add("close", "&Zoom to the face", canvas.zoom_to_face, "Z")
+        add("loupe", "&Loupe", lambda on: canvas.set_aids(on, canvas.show_numbers), "L", checked=True)
+        add(
+            "numbers", "Point &numbers", lambda on: canvas.set_aids(canvas.show_loupe, on), "T", checked=False
+        )
+        self._separate()
+        add("brighter", "Brighter", _slide(side.brightness, _TONE_STEP), "B")
+        add("darker", "Darker", _slide(side.brightness, -_TONE_STEP), "Shift+B")
+        add("harder", "More contrast", _slide(side.contrast, _TONE_STEP), "K")
+        add("softer", "Less contrast", _slide(side.contrast, -_TONE_STEP), "Shift+K")
+        add("tone", "Reset brightness and contrast", side.reset_tone, "Shift+R")
+
+    def refresh(self) -> None:
+        """Enable what can be done now."""
+        session = self._editor.session
+        done, undone = session.history.done, session.history.undone
+        special = {"undo": done, "redo": undone, "aside": session.problem or session.saves.error}
+        for name, action in self.items():
+            action.setEnabled(bool(special.get(name, session.folder)))
+        self["undo"].setText(f"&Undo {done[-1].text}" if done else "&Undo")
+        self["redo"].setText(f"&Redo {undone[-1].text}" if undone else "&Redo")
+
+    def _add(
+        self, name: str, text: str, slot: Callable[..., object], *keys: Shortcut, checked: bool | None = None
+    ) -> None:
+        self[name] = self._tab.add_action(self._menu, text, slot, keys, checkable=checked is not None)
+        self[name].setChecked(bool(checked))
+
+    def _separate(self) -> None:
+        self._tab.add_separator(self._menu)
+
+    def _following(self, slot: Callable[[], object]) -> Callable[[], None]:
+        """The slot, after which the view goes to the point being worked on."""
+
         def run() -> None:
             slot()
-            canvas.follow_keys()
+            self._canvas.follow_keys()
 
         return run
 
-    def slide(slider: QSlider, step: int) -> Callable[[], object]:
-        return lambda: slider.setValue(slider.value() + step)
 
-    menus: dict[str, list[Row]] = {
-        "File": [
-            ("import", "&Import landmarks…", tab.transfer.ask_import, ["Ctrl+I"]),
-            ("export", "&Export landmarks…", tab.transfer.ask_export, ["Ctrl+E"]),
-            ("reload", "Re&load the folder", tab.reload, ["F5"]),
-            ("zero", "This folder's .pts files count from 0", tab.set_pts_from_zero, []),
-            ("aside", "Set the unreadable file aside", session.set_aside_record, []),
-        ],
-        "Edit": [
-            ("undo", "&Undo", session.undo_stack.undo, [QKeySequence.StandardKey.Undo]),
-            ("redo", "&Redo", session.undo_stack.redo, ["Ctrl+Shift+Z", "Ctrl+Y"]),
-            None,
-            ("all", "Select &all points", editor.select_all, ["Ctrl+A"]),
-            ("none", "Select none", lambda: editor.select([]), ["Esc"]),
-            ("grow", "Enlarge the selection", lambda: editor.transform(_GROWTH), ["."]),
-            ("shrink", "Shrink the selection", lambda: editor.transform(1 / _GROWTH), [","]),
-            ("left", "Turn the selection anticlockwise", lambda: editor.transform(1 / _TURN), ["Q"]),
-            ("right", "Turn the selection clockwise", lambda: editor.transform(_TURN), ["E"]),
-            ("swap", "Swap left and right", editor.swap_sides, ["X"]),
-            None,
-            ("scheme", "Edit the &scheme…", tab.edit_scheme, []),
-        ],
-        "Mark": [
-            ("accept", "&Accept the suggestions, or go on", tab.accept_or_go_on, ["Return", "Enter"]),
-            ("confirm", "&Place or accept this point", following(editor.confirm), ["Space"]),
-            ("hidden", "&Hidden or in sight", editor.toggle_hidden, ["H"]),
-            ("missing", "&Missing", editor.mark_missing, ["M"]),
-            ("clear", "C&lear the point", editor.clear_points, ["Del", "Backspace"]),
-            None,
-            ("copy", "&Copy from the previous image", editor.copy_previous, ["C"]),
-            ("suggest", "Su&ggest again", editor.suggest_again, ["G"]),
-            ("help", "Suggest as I mark", editor.set_helping, []),
-            None,
-            ("new", "&New face", editor.new_face, ["N"]),
-            ("delete", "&Delete the face", editor.delete_face, ["Shift+Del", "Shift+Backspace"]),
-            None,
-            ("review", "&Review the faces", tab.review, ["R"]),
-        ],
-        "Go": [
-            ("next", "&Next image", lambda: session.step(1), ["D", "PgDown"]),
-            ("previous", "&Previous image", lambda: session.step(-1), ["A", "PgUp"]),
-            ("unfinished", "Next &unfinished image", tab.go_to_unfinished, ["U"]),
-            ("odd", "Next face of the &review", tab.side.review.step, ["J"]),
-            None,
-            ("point", "Next point", following(lambda: editor.step_point(1)), ["S"]),
-            ("back", "Previous point", following(lambda: editor.step_point(-1)), ["W"]),
-            ("face", "Next &face", editor.next_face, ["F"]),
-        ],
-        "View": [
-            ("in", "Zoom &in", lambda: canvas.zoom_by(_ZOOM_STEP), ["+", "="]),
-            ("out", "Zoom &out", lambda: canvas.zoom_by(1 / _ZOOM_STEP), ["-"]),
-            ("fit", "&Fit the image", canvas.fit_image, ["0"]),
-            ("close", "&Zoom to the face", canvas.zoom_to_face, ["Z"]),
-            ("loupe", "&Loupe", lambda on: canvas.set_aids(on, canvas.show_numbers), ["L"]),
-            ("numbers", "Point &numbers", lambda on: canvas.set_aids(canvas.show_loupe, on), ["T"]),
-            None,
-            ("brighter", "Brighter", slide(tab.side.brightness, _TONE_STEP), ["B"]),
-            ("darker", "Darker", slide(tab.side.brightness, -_TONE_STEP), ["Shift+B"]),
-            ("harder", "More contrast", slide(tab.side.contrast, _TONE_STEP), ["K"]),
-            ("softer", "Less contrast", slide(tab.side.contrast, -_TONE_STEP), ["Shift+K"]),
-            ("tone", "Reset brightness and contrast", tab.side.reset_tone, ["Shift+R"]),
-        ],
-    }
-    actions = {}
-    for menu, rows in menus.items():
-        for row in rows:
-            if row is None:
-                tab.add_separator(menu)
-            else:
-                name, text, slot, keys = row
-                actions[name] = tab.add_action(
-                    menu, text, slot, keys, checkable=name in ("zero", "help", "loupe", "numbers")
-                )
-    # A key that is held down must not accept face after face unseen.
-    for name in ("accept", "missing", "delete"):
-        actions[name].setAutoRepeat(False)
-    for name in ("help", "loupe"):
-        actions[name].setChecked(True)
-    return actions
+def _slide(slider: QSlider, step: int) -> Callable[[], None]:
+    return lambda: slider.setValue(slider.value() + step)

@@ -1,26 +1,31 @@
 """Exporting the folder's faces, and importing another tool's."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QDateTime, QObject, Qt, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QDialog,
     QDialogButtonBox,
     QFormLayout,
+    QInputDialog,
     QMessageBox,
     QWidget,
 )
 
+from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.landmarks.annotation import Status
-from bayeslens.engine.landmarks.formats import FORMATS, SUFFIXES, Format
-from bayeslens.engine.landmarks.formats.export import Export, FilesExist, write_landmarks
-from bayeslens.engine.landmarks.store.gathering import Matched, gather, match_to_images
-from bayeslens.gui.landmarks.state.session import Session
+from bayeslens.engine.landmarks.editing.session import Session
+from bayeslens.engine.landmarks.formats import SUFFIXES, WRITABLE, Format
+from bayeslens.engine.landmarks.formats.export import Export, FilesExist
+from bayeslens.engine.landmarks.notes import counted
+from bayeslens.engine.landmarks.scheme import distinct
+from bayeslens.engine.landmarks.store.exporting import write_landmarks
+from bayeslens.engine.landmarks.store.gathering import Imported, read_for_import
 from bayeslens.gui.widgets import dialogs
-from bayeslens.gui.widgets.tab import Tab
+from bayeslens.gui.widgets.bridge import JobRunner
 from bayeslens.gui.widgets.text import plain_label
 
 _FILTER = f"Landmark files ({' '.join(f'*{suffix} *{suffix.upper()}' for suffix in SUFFIXES)})"
@@ -37,13 +42,22 @@ def confirm(parent: QWidget, text: str, yes: str, no: str = "Cancel") -> bool:
     return box.clickedButton() is agree
 
 
+def choose(parent: QWidget, question: str, titles: Sequence[str]) -> str | None:
+    title, accepted = QInputDialog.getItem(parent, "BayesLens", question, titles, editable=False)
+    return title if accepted else None
+
+
+def _date(nanoseconds: int) -> str:
+    return QDateTime.fromSecsSinceEpoch(max(nanoseconds, 0) // 10**9).toString("yyyy-MM-dd HH:mm")
+
+
 class ExportDialog(QDialog):
     def __init__(self, parent: QWidget, key: str, pts_origin: int) -> None:
         super().__init__(parent)
         self.setWindowTitle("Export landmarks")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.formats = QComboBox(maxVisibleItems=len(FORMATS))
-        for name, form in FORMATS.items():
+        self.formats = QComboBox(maxVisibleItems=len(WRITABLE))
+        for name, form in WRITABLE.items():
             self.formats.addItem(f"{form.title} ({form.suffix})", name)
         self.from_zero = QCheckBox("Count pixels from 0, not from 1 as iBUG does")
         self.from_zero.setChecked(pts_origin == 0)
@@ -65,7 +79,7 @@ class ExportDialog(QDialog):
 
     def _describe(self) -> None:
         self.from_zero.setEnabled(self.formats.currentData() == "pts")
-        self._about.setText(_about(FORMATS[self.formats.currentData()]))
+        self._about.setText(_about(WRITABLE[self.formats.currentData()]))
 
 
 def _about(form: Format) -> str:
@@ -74,17 +88,21 @@ def _about(form: Format) -> str:
     )
     missing = "" if form.holds_missing else " A face with a missing point is left out."
     hidden = "" if form.holds_hidden else " Hidden points appear as placed."
-    return f"{files}{missing}{hidden} Suggestions are never exported."
+    details = f" It also holds each face's {', '.join(form.holds_details)}." if form.holds_details else ""
+    return f"{files}{missing}{hidden}{details} Suggestions are never exported."
 
 
 class Transfer(QObject):
     #: The imported files follow this Scheme, and the folder has no points yet.
     scheme_wanted = Signal(object)
+    remarked = Signal(str)
+    warned = Signal(str)
 
-    def __init__(self, tab: Tab, session: Session) -> None:
-        super().__init__(tab)
-        self._tab, self._session = tab, session
-        self._exports, self._imports = tab.add_runner("landmarks-export"), tab.add_runner("landmarks-import")
+    def __init__(self, session: Session, make_runner: Callable[[str], JobRunner], window: QWidget) -> None:
+        """`window` is the parent of its dialogs."""
+        super().__init__(window)
+        self._window, self._session = window, session
+        self._exports, self._imports = make_runner("landmarks-export"), make_runner("landmarks-import")
         self.format = "csv"
 
     @property
@@ -93,55 +111,76 @@ class Transfer(QObject):
 
     def ask_export(self) -> None:
         if self._session.folder:
-            dialog = ExportDialog(self._tab, self.format, self._session.folder.pts_origin)
+            dialog = ExportDialog(self._window, self.format, self._session.folder.pts_origin)
             dialog.accepted.connect(
                 lambda: self._ask_where(dialog.formats.currentData(), int(not dialog.from_zero.isChecked()))
             )
             dialog.open()
 
     def ask_import(self) -> None:
-        if self._session.folder and (paths := dialogs.choose_files(self._tab, "Import landmarks", _FILTER)):
+        if self._session.folder and (
+            paths := dialogs.choose_files(self._window, "Import landmarks", _FILTER)
+        ):
             self.import_files(paths)
+
+    def ask_kept_points(self) -> None:
+        """Give the shown image the faces of a record that no image has, as when it was both edited and renamed."""
+        session, folder = self._session, self._session.folder
+        if not folder or session.problem:
+            return
+        records = sorted(folder.kept_records(), key=lambda record: record.image != session.image)
+        titles = distinct(f"{record.image}, marked {_date(record.marked_at)}" for record in records)
+        if not records:
+            self.remarked.emit("No points are kept apart: every record has its image.")
+        elif title := choose(self._window, "Add to this image the points that were marked on", titles):
+            record = records[titles.index(title)]
+            try:
+                faces = [face.arranged(folder.scheme, session.image) for face in record.faces()]
+                session.edit("using kept points", (*(() if session.untouched else session.faces), *faces), 0)
+                if not session.saves:
+                    folder.set_record_aside(record)
+            except BayesLensError as error:
+                self.warned.emit(str(error))
 
     def import_files(self, paths: Sequence[Path]) -> None:
         folder = self._session.folder
         assert folder
         scheme = folder.scheme if self._session.counts[Status.UNTOUCHED] < len(folder.images) else None
 
-        def done(matched: Matched) -> None:
+        def done(imported: Imported) -> None:
             if folder is self._session.folder and scheme in (None, folder.scheme):
-                self._apply(matched)
+                self._apply(imported)
 
         self._imports.submit(
-            lambda: match_to_images(gather(paths, folder.pts_origin)[0], folder.path, folder.images, scheme),
+            lambda: read_for_import(paths, folder, scheme),
             done,
         )
 
-    def _apply(self, matched: Matched) -> None:
-        session, faces = self._session, matched.faces
+    def _apply(self, imported: Imported) -> None:
+        session, faces = self._session, imported.faces
         assert session.folder
-        if matched.scheme != session.folder.scheme:
-            self.scheme_wanted.emit(matched.scheme)
-            if matched.scheme != session.folder.scheme:
+        if imported.scheme != session.folder.scheme:
+            self.scheme_wanted.emit(imported.scheme)
+            if imported.scheme != session.folder.scheme:
                 return
         marked = {image for image in faces if any(face.confirmed.any() for face in session.faces_of(image))}
         question = (
             f"{len(marked):,} of these images already have points. Replace them with the imported ones?"
         )
-        if marked and not confirm(self._tab, question, "Replace", "Keep mine"):
+        if marked and not confirm(self._window, question, "Replace", "Keep mine"):
             faces = {image: found for image, found in faces.items() if image not in marked}
         if faces:
             session.edit_many("the import", faces)
-        self._tell(f"Imported the points of {len(faces):,} image{'s' * (len(faces) != 1)}.", matched.notes)
+        self._tell(f"Imported the points of {counted(len(faces), 'image')}.", imported.notes)
 
     def _ask_where(self, key: str, pts_origin: int) -> None:
-        self.format, form = key, FORMATS[key]
+        self.format, form = key, WRITABLE[key]
         if form.one_file_per == "set":
             path = dialogs.choose_save_path(
-                self._tab, "Export landmarks", f"landmarks{form.suffix}", {form.suffix: form.title}
+                self._window, "Export landmarks", f"landmarks{form.suffix}", {form.suffix: form.title}
             )
         else:
-            path = dialogs.choose_folder(self._tab, f"Choose a folder for the {form.suffix} files")
+            path = dialogs.choose_folder(self._window, f"Choose a folder for the {form.suffix} files")
         if path:
             # The save dialog has asked about replacing its one file.
             self._export(path, key, pts_origin, overwrite=form.one_file_per == "set")
@@ -164,12 +203,12 @@ class Transfer(QObject):
             if isinstance(result, Export):
                 amiss = ["Some of the folder's files have problems; see Notes."] if folder.notes else []
                 self._tell(result.summary(), result.notes + amiss)
-            elif folder is self._session.folder and confirm(self._tab, result, "Replace"):
+            elif folder is self._session.folder and confirm(self._window, result, "Replace"):
                 self._export(path, key, pts_origin, overwrite=True)
 
         self._exports.submit(work, done, interrupt=False, text="Exporting landmarks")
 
     def _tell(self, summary: str, notes: list[str]) -> None:
-        self._tab.say(summary)
+        self.remarked.emit(summary)
         if notes:
-            self._tab.complain(" ".join([summary, *notes[:50]]))
+            self.warned.emit(" ".join([summary, *notes[:50]]))

@@ -25,7 +25,7 @@ from bayeslens.engine import (
 from bayeslens.engine.images import to_grey
 from bayeslens.engine.jobs import thread_count
 from bayeslens.engine.landmarks.analysis.review import review_faces
-from bayeslens.engine.landmarks.formats import FORMATS
+from bayeslens.engine.landmarks.formats import WRITABLE
 from bayeslens.engine.landmarks.geometry import EyeFrame, as_pairs
 from bayeslens.engine.landmarks.learning.patches import Patch
 from bayeslens.engine.landmarks.learning.suggester import template_suggester
@@ -226,7 +226,7 @@ def formats():
     folder = read_folder(data_folder() / "imm")
     faces = [replace(face, image=f"{copy}-{face.image}") for copy in range(10) for face in folder.annotations]
     with tempfile.TemporaryDirectory() as scratch:
-        for key in FORMATS:
+        for key in WRITABLE:
             start = time.perf_counter()
             files = write_landmarks(Path(scratch, key), faces, key).files
             writing = time.perf_counter() - start
@@ -297,7 +297,7 @@ def browse(count):
     with landmarks_tab() as (tab, scratch):
         open_times(tab, linked_folder(scratch / "faces", count))
         for _ in range(min(count, 600)):
-            tab.session.step(1)
+            tab.filmstrip.step(1)
             wait_until(lambda: tab.editor.ready)
 
 
@@ -340,7 +340,7 @@ def stepping():
                 image.load()
 
         def step(offset=1):
-            tab.session.step(offset)
+            tab.filmstrip.step(offset)
             wait_until(lambda: tab.editor.ready)
             tab.canvas.viewport().repaint()
 

@@ -12,7 +12,12 @@ from bayeslens.engine.landmarks.annotation import Annotation, PointState
 from bayeslens.engine.landmarks.geometry import EyeFrame, as_complex, as_pairs, usable_eyes
 from bayeslens.engine.landmarks.learning.eyes import EyeFinder, fit_eye_finder
 from bayeslens.engine.landmarks.learning.patches import Patch
-from bayeslens.engine.landmarks.learning.suggester import RESOLUTION, Suggester, fit_suggester
+from bayeslens.engine.landmarks.learning.suggester import (
+    RESOLUTION,
+    Suggester,
+    fit_suggester,
+    template_suggester,
+)
 from bayeslens.engine.landmarks.scheme import Scheme, eye_centres
 from bayeslens.engine.landmarks.view import read_view
 
@@ -62,6 +67,26 @@ class LearnedModels:
     suggester: Suggester
     eye_finder: EyeFinder | None
     face_count: int
+
+
+class Assistant:
+    """The models that help with one scheme: its template at first, and then what was learned."""
+
+    def __init__(self) -> None:
+        self.reset(None)
+
+    def reset(self, scheme: Scheme | None) -> None:
+        self.scheme = scheme
+        self.learned: LearnedModels | None = None
+        self._template = template_suggester(scheme) if scheme else None
+
+    @property
+    def suggester(self) -> Suggester | None:
+        return self.learned.suggester if self.learned else self._template
+
+    @property
+    def eye_finder(self) -> EyeFinder | None:
+        return self.learned.eye_finder if self.learned else None
 
 
 class FolderTrainer:

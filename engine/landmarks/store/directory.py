@@ -1,13 +1,13 @@
-"""The program's own files: one JSON record an image, beside the images or, failing that, in the user's data."""
+"""The files kept for one folder of images: beside the images or, failing that, in the user's data."""
 
-import hashlib
 import json
-import math
 import os
 import secrets
-from collections.abc import Iterator, Sequence
+import shutil
+import time
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import platformdirs
@@ -15,208 +15,190 @@ from filelock import FileLock, Timeout
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.files import explaining_os_errors, write_atomically
-from bayeslens.engine.landmarks.annotation import MAX_COORDINATE, Annotation, PointState
-from bayeslens.engine.landmarks.documents import Document, Node, json_name, json_text, quoted
-from bayeslens.engine.landmarks.scheme import Scheme
+from bayeslens.engine.landmarks.documents import Document
+from bayeslens.engine.landmarks.store.content import short_hash, stamp_of
 
 STORE_NAME = "bayeslens-landmarks"
-SCHEME_FILE, OPTIONS_FILE = "scheme.json", "options.json"
+RECORDS, SET_ASIDE = "faces", "set aside"
 
-_FORMAT, _VERSION = "bayeslens-landmarks", 1
-_STATES = {state.name.lower(): int(state) for state in PointState if state != PointState.UNSET}
-_WORDS = {state: word for word, state in _STATES.items()}
-_BLOCK, _BLOCKS = 8192, 8
+# These exist only in the spare place.
+_POSITION, _ORIGIN, _REPLACED = "position.json", "folder.json", "replaced"
 _LOCK_SECONDS = 2
-
-NamedPoints = dict[str, tuple[float, float, int]]
-
-
-@dataclass(frozen=True)
-class Record:
-    image: str
-    fingerprint: str
-    faces: list[NamedPoints]
-
-
-def read_record(path: Path) -> Record:
-    root = Document(path).json()
-    root.require_version(_FORMAT, _VERSION)
-    faces = [{key: _read_point(face, key) for key in face.of(dict)} for face in root.get("faces").items()]
-    return Record(root.get("image").of(str), root.get("fingerprint", "").of(str), faces)
-
-
-def _read_point(face: Node, key: str) -> tuple[float, float, int]:
-    value = face.value[key]
-    if type(value) is list and len(value) == 3:
-        x, y, word = value
-        if word == "missing" and x is y is None:
-            return math.nan, math.nan, PointState.MISSING
-        numeric = type(x) in (float, int) and type(y) in (float, int)
-        if numeric and abs(x) <= MAX_COORDINATE >= abs(y) and word in ("placed", "hidden", "suggested"):
-            return x, y, _STATES[word]
-    raise face.error(f"point {quoted(key)} should be x, y and a state, not {quoted(face.value[key])}")
-
-
-def record_text(image: str, image_fingerprint: str, faces: Sequence[Annotation], scheme: Scheme) -> str:
-    blocks = []
-    for face in faces:
-        own = zip(scheme.keys, face.points.tolist(), face.states.tolist(), strict=True)
-        named = {**face.other_points, **{key: (x, y, state) for key, (x, y), state in own}}
-        rows = [
-            f'      {json_name(key)}: [{"null, null" if math.isnan(x) else f"{x!r}, {y!r}"}, "{_WORDS[state]}"]'
-            for key, (x, y, state) in named.items()
-            if state in _WORDS
-        ]
-        blocks.append("    {\n" + ",\n".join(rows) + "\n    }")
-    head = {"format": _FORMAT, "version": _VERSION, "image": image, "fingerprint": image_fingerprint}
-    lines = "".join(f'  "{key}": {json_text(value)},\n' for key, value in head.items())
-    return "{\n" + lines + '  "faces": [\n' + ",\n".join(blocks) + "\n  ]\n}\n"
-
-
-def record_name(image: str) -> str:
-    """The name of an image's record, within the 255 bytes that file systems allow."""
-    raw = os.fsencode(image)
-    return f"{image}.json" if len(raw) <= 240 else f"{image[:40]}~{_digest(raw)}.json"
-
-
-def fingerprint(path: Path) -> str:
-    """Tells an image's file again under another name, from its size and samples of its bytes. Empty if unreadable."""
-    try:
-        with path.open("rb", buffering=0) as stream:
-            size = stream.seek(0, os.SEEK_END)
-            samples = []
-            for block in range(_BLOCKS):
-                stream.seek(max(size - _BLOCK, 0) * block // (_BLOCKS - 1))
-                samples.append(stream.read(_BLOCK))
-                if size <= _BLOCK:
-                    break
-    except OSError:
-        return ""
-    return f"{size}-{_digest(b''.join(samples))}"
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:20]
 
 
 def user_folder() -> Path:
     return platformdirs.user_data_path("BayesLens", appauthor=False) / "landmarks"
 
 
-class Store:
-    """The files kept for one folder of images.
+def json_files(folder: Path) -> list[str]:
+    """Their names, without the "._" companions that macOS adds."""
+    with suppress(OSError):
+        return sorted(name for name in os.listdir(folder) if name.endswith(".json") and name[:2] != "._")  # noqa: PTH208
+    return []
 
-    What cannot be written to the folder goes to a spare place in the user's data, and is read from there
-    until a later save to the folder succeeds.
-    """
+
+class Store:
+    """`home` lies in the folder. What cannot be written there waits in `spare`, until a later save succeeds."""
 
     def __init__(self, folder: Path) -> None:
-        self.home = folder / STORE_NAME
-        self.spare = user_folder() / _digest(os.fsencode(os.path.realpath(folder)))
+        self.folder, self.home = folder, folder / STORE_NAME
 
-    def find(self, relative: str) -> Path | None:
-        """The newer copy of a file, if there is one."""
-        copies = []
-        for rank, root in enumerate((self.home, self.spare)):
-            with suppress(FileNotFoundError, NotADirectoryError):
-                try:
-                    copies.append(((root / relative).stat().st_mtime_ns, rank, root / relative))
-                except PermissionError:  # Reading it will say why.
-                    copies.append((0, rank, root / relative))
-        return max(copies)[2] if copies else None
+    @cached_property
+    def spare(self) -> Path:
+        return user_folder() / short_hash(os.fsencode(os.path.realpath(self.folder)))
 
-    def record_names(self) -> set[str]:
-        names: set[str] = set()
-        for root in (self.home, self.spare):
-            with suppress(OSError):
-                names.update(os.listdir(root / "faces"))  # noqa: PTH208
-        return {name for name in names if name.endswith(".json") and not name.startswith("._")}
-
-    def write(self, relative: str, content: str | bytes) -> str | None:
-        """Save a file. Returns a warning if it had to go to the spare place."""
-        with suppress(OSError):
-            # Someone who may write to the folder has saved since this copy was made, so no edit has built on it.
-            if (copy := self.spare / relative).exists() and self.find(relative) != copy:
-                self.set_aside(copy)
+    def find(self, name: str) -> Path | None:
+        """The copy of a file that counts, if there is one."""
+        at_home, spare = self.home / name, self.spare / name
+        if stamp_of(spare) and self.supersedes(spare, at_home):
+            return spare
         try:
-            _write(self.home, relative, content)
-        except BayesLensError as error:
-            try:
-                _write(self.spare, relative, content)
-            except BayesLensError:
-                raise error from None
-            return f"{error} Your work is kept in {self.spare} instead, and opens with this folder."
+            at_home.stat()
+        except PermissionError:  # Reading it will say why.
+            pass
+        except OSError:
+            return None
+        return at_home
+
+    def supersedes(self, spare: Path, at_home: Path) -> bool:
+        """Whether a spare copy counts rather than the folder's: it was made from that one, or is newer."""
+        theirs, own = stamp_of(at_home), stamp_of(spare)
+        if not theirs or not own:
+            return not theirs
+        return not own.modified < theirs.modified <= time.time_ns() or self.was_replaced(at_home)
+
+    def was_replaced(self, at_home: Path) -> bool:
+        """Whether an edit in the spare place was made from this file as it is now. No clock is trusted for that."""
         with suppress(OSError):
-            (self.spare / relative).unlink()
+            return (self.spare / _REPLACED / short_hash(at_home.read_bytes())).exists()
+        return False
+
+    def write(self, name: str, content: str | bytes) -> str | None:
+        """Save a file. Returns a warning if it had to go to the spare place."""
+        at_home, spare = self.home / name, self.spare / name
+        with suppress(BayesLensError):
+            if stamp_of(spare) and self.find(name) == at_home:
+                self.set_aside(spare)  # Someone has saved in the folder since, so no edit has built on it.
+        try:
+            self.write_in(self.home, name, content)
+        except BayesLensError as error:
+            with self.falling_back(error, at_home):
+                self.write_in(self.spare, name, content)
+            return self.spare_warning(error)
+        with suppress(OSError):
+            spare.unlink()
+        self.move_into_folder()
         return None
 
-    def strays(self) -> list[str]:
-        """The files that wait in the spare place."""
-        found = [*self.spare.glob("faces/*.json"), self.spare / SCHEME_FILE, self.spare / OPTIONS_FILE]
-        names = (path.relative_to(self.spare).as_posix() for path in found)
-        return [name for name in names if self.find(name) == self.spare / name]
-
-    def overtaken(self) -> list[str]:
-        """The images whose record in the spare place is older than the folder's own."""
-        return [
-            path.stem for path in self.spare.glob("faces/*.json") if self.find(f"faces/{path.name}") != path
-        ]
-
-    def bring_home(self) -> None:
-        """Move the strays to the folder, now that it takes files again."""
-        for relative in self.strays():
-            with suppress(OSError, BayesLensError):
-                self.write(relative, (self.spare / relative).read_bytes())
-
-    def rename_record(self, old: str, new: str) -> bool:
-        """Returns whether there was such a record. One that cannot be moved is copied to the spare place."""
-        newest = self.find(f"faces/{old}")
-        if newest is None:
-            return False
-        with explaining_os_errors("move", newest):
-            try:
-                newest.rename(newest.with_name(new))
-            except OSError:
-                _write(self.spare, f"faces/{new}", newest.read_bytes())
-        return True
-
-    def set_aside(self, path: Path, *, keep: bool = False) -> Path:
-        """Move a file, or with `keep` copy it, to where nothing reads or overwrites it."""
-        relative = f"set aside/{path.stem[:50]}.{secrets.token_hex(4)}.json"
-        with explaining_os_errors("set aside", path):
-            self.write(relative, path.read_bytes())
-            if not keep:
-                path.unlink()
-        return self.find(relative) or path
+    def write_in(self, place: Path, name: str, content: str | bytes) -> Path:
+        """Write to `home` or `spare`. The folder of images itself is never made again if it is gone."""
+        with explaining_os_errors("write to", place):
+            place.mkdir(parents=place != self.home, exist_ok=True)
+            (place / name).parent.mkdir(exist_ok=True)
+        write_atomically(place / name, content)
+        return place / name
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Keep the user's other windows from saving between a check and the write that follows it."""
-        lock = FileLock(self.spare / "lock", timeout=_LOCK_SECONDS)
-        try:
-            lock.acquire()
-        except Timeout as error:
-            raise BayesLensError(f"Another window is busy saving in {self.home}.") from error
-        except (OSError, NotImplementedError):  # No place for a lock is no reason to lose an edit.
-            pass
+    def falling_back(self, error: BayesLensError, replaced: Path | None) -> Iterator[None]:
+        """Round a write to the spare place, which `error` made necessary and which stands in for `replaced`."""
         try:
             yield
-        finally:
-            lock.release()
+        except BayesLensError:
+            raise error from None
+        with suppress(OSError, BayesLensError):
+            self.write_in(self.spare, _ORIGIN, json.dumps(self._origin()))
+        if replaced:
+            with suppress(OSError, BayesLensError):
+                self.write_in(self.spare, f"{_REPLACED}/{short_hash(replaced.read_bytes())}", "")
+
+    def spare_warning(self, error: BayesLensError) -> str:
+        return f"{error} Your work is kept in {self.spare} instead, and opens with this folder."
+
+    def waiting_files(self) -> list[str]:
+        """The files in the spare place that belong in the folder, other than records."""
+        aside = [f"{SET_ASIDE}/{name}" for name in json_files(self.spare / SET_ASIDE)]
+        return [name for name in json_files(self.spare) if name not in (_POSITION, _ORIGIN)] + aside
+
+    def move_into_folder(self) -> None:
+        """Move the waiting files, if the folder now takes them. Of two versions, the other is set aside."""
+        with suppress(OSError, BayesLensError):
+            for name in self.waiting_files():
+                at_home, spare = self.home / name, self.spare / name
+                if self.find(name) != spare:
+                    name = _aside_name(spare)
+                elif stamp_of(at_home) and not self.was_replaced(at_home):
+                    self.write_in(self.home, _aside_name(at_home), at_home.read_bytes())
+                self.write_in(self.home, name, spare.read_bytes())
+                spare.unlink()
+            if stamp_of(self.spare / _ORIGIN) and not json_files(self.spare / RECORDS):
+                (self.spare / _ORIGIN).unlink()
+                shutil.rmtree(self.spare / _REPLACED)
+
+    def set_aside(self, path: Path, *, keep: bool = False) -> Path:
+        """Move a file, or with `keep` copy it, to where nothing overwrites it."""
+        name = _aside_name(path)
+        with explaining_os_errors("set aside", path):
+            self.write(name, path.read_bytes())
+            if not keep:
+                path.unlink(missing_ok=True)
+        return self.find(name) or path
 
     def last_image(self) -> str | None:
-        """Where the user was. Kept in the spare place, so that merely looking leaves a folder as it is."""
+        """Where the user was. It is kept in the spare place, so that merely looking leaves a folder as it is."""
         with suppress(BayesLensError):
-            return str(Document(self.spare / "position.json").json().get("image").of(str))
+            return str(Document(self.spare / _POSITION).json().get("image").of(str))
         return None
 
     def remember_image(self, image: str) -> None:
         with suppress(OSError):  # Losing this costs nothing, so it need not wait for the disk.
             self.spare.mkdir(parents=True, exist_ok=True)
-            (self.spare / "position.json").write_text(json.dumps({"version": 1, "image": image}), "ascii")
+            (self.spare / _POSITION).write_text(json.dumps({"version": 1, "image": image}), "ascii")
+
+    def take_over(self, spare: Path) -> None:
+        """Make the spare place that this folder had under another name its own."""
+        with suppress(OSError):
+            for file in [path for path in spare.rglob("*") if path.is_file()]:
+                if not (target := self.spare / file.relative_to(spare)).exists():
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    file.rename(target)
+            (self.spare / _ORIGIN).write_text(json.dumps(self._origin()), "ascii")
+
+    @cached_property
+    def inode(self) -> int:
+        """Of the folder when this was first asked, which a rename leaves as it is; 0 if unknown."""
+        stamp = stamp_of(self.folder)
+        return stamp.inode if stamp else 0
+
+    def _origin(self) -> dict[str, object]:
+        return {"version": 1, "path": os.path.realpath(self.folder), "inode": self.inode}
 
 
-def _write(root: Path, relative: str, content: str | bytes) -> None:
-    with explaining_os_errors("write to", root):
-        (root / relative).parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(root / relative, content)
+def spare_origins() -> Iterator[tuple[Path, Path, int]]:
+    """Each spare place that holds work, with the path and the inode that its folder had."""
+    for file in user_folder().glob(f"*/{_ORIGIN}"):
+        with suppress(BayesLensError):
+            origin = Document(file).json()
+            yield file.parent, Path(origin.get("path").of(str)), origin.get("inode").of(int)
+
+
+@contextmanager
+def saving_lock() -> Iterator[None]:
+    """Keep the user's other windows from saving between a check and the write that follows it.
+
+    One lock serves all folders, since a window on a tree and one on its subfolder share files.
+    """
+    lock = FileLock(user_folder() / "lock", timeout=_LOCK_SECONDS)
+    try:
+        lock.acquire()
+    except Timeout as error:
+        raise BayesLensError("Another window is busy saving landmarks.") from error
+    except (OSError, NotImplementedError):  # No place for a lock is no reason to lose an edit.
+        pass
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _aside_name(path: Path) -> str:
+    return f"{SET_ASIDE}/{path.stem[:50]}.{secrets.token_hex(4)}.json"

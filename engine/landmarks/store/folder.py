@@ -1,40 +1,38 @@
-"""A folder of images with its landmarks: the program's own store over any other tool's files."""
+"""A tree of images with its landmarks: the program's own stores over any other tool's files."""
 
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
-
-import numpy as np
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.files import PathLike
-from bayeslens.engine.images import list_images
-from bayeslens.engine.jobs import report
-from bayeslens.engine.landmarks.annotation import Annotation, Status, image_status, same_faces
-from bayeslens.engine.landmarks.formats.reading import FailureNote
-from bayeslens.engine.landmarks.scheme import (
-    BUILT_IN_SIZES,
-    Scheme,
-    built_in_scheme,
-    from_named_points,
-    is_built_in,
-    read_scheme,
-    scheme_text,
+from bayeslens.engine.jobs import checkpoint, report
+from bayeslens.engine.landmarks.annotation import (
+    Annotation,
+    Faces,
+    PointState,
+    Status,
+    image_status,
+    same_faces,
 )
-from bayeslens.engine.landmarks.store.directory import (
-    SCHEME_FILE,
-    Store,
-    fingerprint,
-    record_name,
-    record_text,
-)
-from bayeslens.engine.landmarks.store.foreign import ForeignFiles, some
-from bayeslens.engine.landmarks.store.options import Options, read_options, write_options
-from bayeslens.engine.landmarks.store.records import Records
+from bayeslens.engine.landmarks.notes import FailureNote, some
+from bayeslens.engine.landmarks.scheme import BUILT_IN_SIZES, Scheme, built_in_scheme, numbered_names
+from bayeslens.engine.landmarks.store import filing
+from bayeslens.engine.landmarks.store.content import Content, Signature, content_of
+from bayeslens.engine.landmarks.store.directory import Store, saving_lock
+from bayeslens.engine.landmarks.store.explaining import note_findings, note_leftovers
+from bayeslens.engine.landmarks.store.foreign import ForeignFiles
+from bayeslens.engine.landmarks.store.inventory import Inventory
+from bayeslens.engine.landmarks.store.listing import subfolder_of
+from bayeslens.engine.landmarks.store.matching import Match
+from bayeslens.engine.landmarks.store.merging import merge_faces
+from bayeslens.engine.landmarks.store.notebook import Notebook
+from bayeslens.engine.landmarks.store.records import Record, StoredFace, record_text
+from bayeslens.engine.landmarks.store.settings import TreeSettings
 
-Faces = tuple[Annotation, ...]
+_REPORT_EVERY = 64
 
 
 @dataclass(frozen=True)
@@ -46,68 +44,98 @@ class Saved:
 
 
 class LandmarkFolder:
-    """Reads and saves the faces of a folder's images, one image at a time. Reading changes no file."""
+    """Reads and saves the faces of a tree's images, on any thread. Reading changes no file in the tree.
 
-    def __init__(self, path: PathLike, pts_origin: int | None = None) -> None:
-        self.path = Path(path)
-        self.images = list_images(self.path)
-        self.store = Store(self.path)
-        self._notes: dict[str, None] = {}
-        self._visited: dict[str, str] = {}
-        self._lock = threading.Lock()
-        self._records = Records(self.path, self.images, self.store, self._note)
-        options = self._stored_options()
-        self.pts_origin = options.pts_origin if pts_origin is None else pts_origin
-        self._foreign = ForeignFiles(
-            self.path, self.images, replace(options, pts_origin=self.pts_origin), self._note
-        )
+    `images` are the relative names, with "/", that the images had when it was opened.
+    """
+
+    def __init__(
+        self, path: PathLike, pts_origin: int | None = None, *, scheme: Scheme | None = None
+    ) -> None:
+        self._inventory = Inventory(Path(path))
+        self.images = list(self._inventory.listing.images)
+        self._notebook, self._lock = Notebook(), threading.RLock()
+        self._seen: dict[str, Content] = {}
+        self._tidied = False
+        note_findings(self._inventory, self._notebook)
+        self.settings = TreeSettings(self._inventory, self._notebook)
+        self.pts_origin = self.settings.options_for("").pts_origin if pts_origin is None else pts_origin
+        self.foreign = ForeignFiles(self._inventory, self.settings, self._notebook, pts_origin)
         self.scheme = (
-            self._stored_scheme()
-            or self._scheme_of_records()
-            or self._foreign.likely_scheme()
-            or built_in_scheme()
+            scheme or self.settings.stored_scheme() or self.foreign.likely_scheme or built_in_scheme()
         )
-        if self.store.strays():
-            self._note(f"This folder could not be written to, so work on it is kept in {self.store.spare}.")
-        if overtaken := self.store.overtaken():
-            self._note(f"The folder has newer points for {some(overtaken)} than yours in {self.store.spare}.")
+
+    @property
+    def path(self) -> Path:
+        """Where the folder is now."""
+        return self._inventory.root
+
+    @property
+    def store(self) -> Store:
+        """That of the top folder."""
+        return self._inventory.store("")
 
     @property
     def notes(self) -> list[str]:
-        """What was found amiss so far, a sentence each."""
-        return list(self._notes)
+        """What was found amiss so far, a sentence each. After `scan` they are complete."""
+        return self._notebook.sentences()
 
     def faces(self, image: str) -> Faces:
         """The image's faces in the folder's scheme. Raises if its record is damaged or from a newer release."""
-        scheme = self.scheme
         with self._lock:
-            record = self._records.read(image)
-        if record:
-            return self.of_image(image, (from_named_points(face, scheme, image) for face in record.faces))
-        return self.of_image(image, self._foreign.faces(image, scheme))
+            self._inventory.check(image)
+            return self._faces(image, self._inventory.match(image))
+
+    def follow_rename(self) -> None:
+        """Have `path` follow the folder, if that was renamed where it stands."""
+        with self._lock:
+            self._inventory.follow_root()
+
+    def has_record(self, image: str) -> bool:
+        return self._inventory.match(image) is not None
 
     def of_image(self, image: str, faces: Iterable[Annotation]) -> Faces:
         """The faces, with their image's name and path."""
+        path = self.path / image
         return tuple(
-            face if face.path and face.image == image else replace(face, image=image, path=self.path / image)
+            face if (face.image, face.path) == (image, path) else replace(face, image=image, path=path)
             for face in faces
         )
 
-    def visit(self, image: str) -> None:
-        """Note where the user is, and know the image again should it be renamed before the next save."""
+    def visit(self, image: str) -> bool:
+        """Note where the user is, and which file has this name now: edits go to that, whatever it is called later.
+
+        Returns whether the name stood for another image at the last visit.
+        """
         self.store.remember_image(image)
-        self._visited[image] = fingerprint(self.path / image)
+        with self._lock:
+            self._inventory.check(image)
+            earlier, content = self._seen.get(image), content_of(self.path / image)
+            replaced = earlier is not None and self._inventory.where_is(image, earlier) != image
+            if content and content.fingerprint:
+                self._seen[image] = content
+            return replaced and content is not None
 
     def scan(self) -> Iterator[tuple[str, Faces]]:
         """Every image with its faces. An unreadable record gives a note and no faces."""
+        layers = self._inventory.home.by_image, self._inventory.spare.by_image
         for at, image in enumerate(self.images):
-            if at % 64 == 0:
+            if at % _REPORT_EVERY == 0:
                 report(at / len(self.images), "Reading landmarks")
+            # Judging an edit decodes the image, which must not keep a save waiting for the lock.
+            matches = [layer[image] for layer in layers if image in layer]
+            recorded = any([match.holds for match in matches])  # noqa: C419
             try:
-                yield image, self.faces(image)
+                faces = self.faces(image) if recorded else self._faces(image, None)
             except BayesLensError as error:
-                self._note(FailureNote(error))
-                yield image, ()
+                self._notebook.add(FailureNote(error))
+                faces = ()
+            if any(point[2] >= PointState.PLACED for face in faces for point in face.other_points.values()):
+                sentence = f"Points that the scheme {self.scheme.name} lacks are kept, but not shown or exported: {{}}."
+                self._notebook.name(sentence, [image])
+            yield image, faces
+        with self._lock:
+            note_leftovers(self._inventory, self._notebook)
 
     def save(
         self, image: str, faces: Sequence[Annotation], base: Sequence[Annotation] | None = None
@@ -117,122 +145,164 @@ class LandmarkFolder:
             raise BayesLensError(
                 f"A face of {image} does not have the {len(self.scheme)} points of the scheme."
             )
-        faces, warning = tuple(faces), None
-        with self._lock, self.store.locked():
-            image, mark = self._identify(image)
-            record = self._records.read(image)  # It raises for a file that must not be overwritten.
-            self._records.settle()
-            if record and base is not None:
-                theirs = tuple(from_named_points(face, self.scheme, image) for face in record.faces)
-                if not same_faces(theirs, base) and not same_faces(theirs, faces):
-                    faces, warning = self._merge(image, tuple(base), faces, theirs)
-                elif len(theirs) == len(base) == len(faces):
-                    pairs = zip(faces, theirs, strict=True)
-                    faces = tuple(replace(own, other_points=other.other_points) for own, other in pairs)
-            if self.store.find(SCHEME_FILE) is None:
-                self.store.write(SCHEME_FILE, scheme_text(self.scheme))
-            text = record_text(image, mark or (record.fingerprint if record else ""), faces, self.scheme)
-            trouble = self.store.write(f"faces/{record_name(image)}", text)
+        inventory = self._inventory
+        with self._changing():
+            inventory.check(image)
+            seen = self._seen.get(image) or content_of(self.path / image)
+            name = inventory.where_is(image, seen) if seen else None
+            matches = self._matches_to_replace(name) if name else self._kept_for(seen)
+            content = (name and content_of(self.path / name)) or seen
+            saved = self._merged(image, tuple(faces), base, matches)
+            self.settings.prepare_for_record(
+                subfolder_of(name or image), self.scheme, has_files=bool(self.foreign)
+            )
+            stored = [StoredFace.of(face, self.scheme) for face in saved.faces]
+            text = record_text(name or image, self._signature(image, content, matches), stored)
+            records = [match.record for match in matches]
+            trouble = filing.file_record(inventory, name or image, text, records, parked=not name)
+            if name == image and content and image in self._seen:
+                self._seen[image] = content
             if not trouble:
-                self.store.bring_home()
-        return Saved(faces, warning or trouble)
+                filing.move_into_folders(inventory)
+                inventory.store_of(name or image).move_into_folder()
+        gone = None if name else f"{image} is gone or was replaced. Its points are kept, in case it returns."
+        return Saved(saved.faces, saved.warning or trouble or gone)
+
+    def tidy(self) -> None:
+        """Bring the stores up to date with renamed and edited images, and with folders that take files again."""
+        inventory = self._inventory
+        with suppress(BayesLensError):  # A later save says what is wrong.
+            with self._changing():
+                self._tidy_once()
+                filing.move_into_folders(inventory)
+                for subfolder in inventory.listing.stores:
+                    inventory.store(subfolder).move_into_folder()
+            for image in [image for image, match in list(inventory.home.by_image.items()) if match.edit]:
+                checkpoint()
+                with self._changing():
+                    filing.follow_edit(inventory, image)
 
     def set_scheme(self, scheme: Scheme, *, edited: bool = False) -> str | None:
         """Mark by another scheme from now on. Points that it lacks stay in the records. Returns any warning.
 
         `edited` says that it was made from the present scheme, which the folder's other files go on following.
         """
-        if existing := self.store.find(SCHEME_FILE):
-            old = read_scheme(existing)  # It raises for a file that must not be overwritten.
-            if old.name != scheme.name and not is_built_in(old):
-                self.store.set_aside(existing, keep=True)
-        if edited and self._foreign and not self._foreign.options.file_points:
-            write_options(self.store, replace(read_options(self.store), file_points=self.scheme.keys))
-            self._foreign.options = replace(self._foreign.options, file_points=self.scheme.keys)
-        warning = self.store.write(SCHEME_FILE, scheme_text(scheme))
-        self.scheme = scheme
+        with self._changing():
+            self._inventory.follow_root()
+            if count := self.foreign.point_count:
+                order = self._file_order(count)
+                # A scheme from elsewhere with as many points, but other names, is there to name the files' points.
+                names_the_files = not edited and len(scheme) == count and set(scheme.keys) != set(order)
+                if not names_the_files:
+                    self.settings.set_file_order(order)
+            warning = self.settings.set_scheme("", scheme)
+            self.scheme = scheme
         return warning
 
-    def set_pts_origin(self, origin: int) -> None:
-        """Store what this folder's .pts files call the first pixel. It holds from the next opening."""
-        write_options(self.store, replace(read_options(self.store), pts_origin=origin))
+    def known_schemes(self) -> list[Scheme]:
+        """The schemes that show the points of this tree's subfolders, earlier work and other tools' files."""
+        return [*self.settings.known_schemes(), *filter(None, [self.foreign.likely_scheme])]
+
+    def kept_records(self) -> list[Record]:
+        """The records that no image has."""
+        with self._lock:
+            return self._inventory.unmatched()
 
     def set_aside(self, image: str) -> Path | None:
         """Move the image's record out of the way if it is unreadable, so that the image can be marked afresh."""
         try:
             self.faces(image)
         except BayesLensError:
-            path = self._records.path(image)
-            return path and self.store.set_aside(path)
+            match = self._inventory.match(image)
+            return self.set_record_aside(match.record) if match else None
         return None
 
-    def _note(self, text: str) -> None:
-        self._notes[text] = None
+    def set_record_aside(self, record: Record) -> Path:
+        with self._changing():
+            path = self._inventory.store_of(record.image).set_aside(record.path)
+            self._inventory.refresh()
+        return path
 
-    def _identify(self, image: str) -> tuple[str, str]:
-        """The present name and the fingerprint of the picture that the user saw under this name."""
-        seen, present = self._visited.get(image), fingerprint(self.path / image)
-        if seen and present and seen != present:
-            for other in list_images(self.path):
-                if fingerprint(self.path / other) == seen:
-                    return other, seen
-            self._visited[image] = present  # It was retouched.
-        return image, present or seen or ""
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self._lock, saving_lock():
+            yield
 
-    def _stored_options(self) -> Options:
-        try:
-            return read_options(self.store)
-        except BayesLensError as error:
-            self._note(str(error))
-            return Options()
+    def _faces(self, image: str, match: Match | None) -> Faces:
+        scheme = self.scheme
+        if match is None:
+            return self.of_image(image, self.foreign.faces(image, scheme))
+        faces = [face.arranged(scheme, image) for face in match.faces()]
+        if match.needs_check:
+            self._notebook.name(
+                "These images changed after they were marked, so check their points: {}.", [image]
+            )
+        self.foreign.note_changes(image, match.record.stamp.modified)
+        # The first release saved an edit in one scheme without the points that a file had in another.
+        if faces and image_status(faces) == Status.UNTOUCHED:
+            beside = [face for face in self.foreign.faces(image, scheme) if face.located.any()]
+            faces[: len(beside)] = [
+                replace(face, other_points=faces[at].other_points if at < len(faces) else {})
+                for at, face in enumerate(beside)
+            ]
+        return self.of_image(image, faces)
 
-    def _stored_scheme(self) -> Scheme | None:
-        path = self.store.find(SCHEME_FILE)
-        try:
-            return read_scheme(path) if path else None
-        except BayesLensError as error:
-            self._note(f"{error} The scheme was worked out from the points instead.")
-            return None
+    def _tidy_once(self) -> None:
+        if not self._tidied and not filing.is_tidy(self._inventory):
+            filing.tidy(self._inventory)
+            self._tidied = not filing.is_tidy(
+                self._inventory
+            )  # It is not tried at every save on a read-only disk.
 
-    def _scheme_of_records(self) -> Scheme | None:
-        """Records name their points, so they outlive the loss of the scheme's file."""
-        sample = islice(self._records.readable(), 200)
-        keys = tuple(dict.fromkeys(key for _, record in sample for face in record.faces for key in face))
-        for scheme in map(built_in_scheme, sorted(BUILT_IN_SIZES) if keys else ()):
-            if set(keys) <= set(scheme.keys):
-                return scheme
-        try:
-            return Scheme(f"{len(keys)} points", keys)
-        except BayesLensError:  # There are no points, or they make no scheme.
-            return None
+    def _matches_to_replace(self, image: str) -> list[Match]:
+        self._tidy_once()
+        self._inventory.check(image)
+        return self._inventory.matches(image)
 
-    def _merge(self, image: str, base: Faces, own: Faces, theirs: Faces) -> tuple[Faces, str]:
-        """Combine this window's edit with another's, point by point. Where both changed, theirs is kept aside."""
-        clash = not len(base) == len(own) == len(theirs)
-        merged = []
-        for before, mine, other in zip(base, own, theirs, strict=False) if not clash else ():
-            edited = _differences(before, mine)
-            clash |= bool((edited & _differences(before, other) & _differences(mine, other)).any())
-            points = np.where(edited[:, None], mine.points, other.points)
-            merged.append(replace(other, points=points, states=np.where(edited, mine.states, other.states)))
+    def _signature(self, image: str, content: Content | None, matches: list[Match]) -> Signature:
+        """Only images that the user has looked at are decoded for it, or an import would take minutes."""
+        if content is None:
+            return Signature()
+        if image in self._seen:
+            return content.signature()
+        look = matches[0].record.signature.look if matches and not matches[0].edit else None
+        return Signature(content.fingerprint, content.digest, look, content.stamp)
+
+    def _kept_for(self, seen: Content | None) -> list[Match]:
+        self._inventory.refresh()
+        kept = [record for record in self._inventory.unmatched() if seen and seen.matches(record.signature)]
+        return [Match(max(kept, key=lambda record: record.marked_at))] if kept else []
+
+    def _merged(
+        self, image: str, faces: Faces, base: Sequence[Annotation] | None, matches: list[Match]
+    ) -> Saved:
+        if not matches:
+            return Saved(faces)
+        theirs = self._faces(image, matches[0])  # It raises for a file that must not be overwritten.
+        if base is None or not (faces or theirs):
+            return Saved(faces)
+        merged, clash = merge_faces(tuple(base), faces, theirs)
         text = f"Another window changed {image} meanwhile"
-        if not clash:
-            return tuple(merged), f"{text}; both sets of changes were kept."
-        path = self._records.path(image)
-        assert path
-        return tuple(
-            merged
-        ) or own, f"{text}; yours was saved, and its version is in {self.store.set_aside(path, keep=True)}."
+        if clash:
+            kept = self._inventory.store_of(image).set_aside(matches[0].record.path, keep=True)
+            return Saved(merged, f"{text}; yours was saved, and its version is in {kept}.")
+        return Saved(
+            merged, None if same_faces(merged, faces) else f"{text}; both sets of changes were kept."
+        )
 
-
-def _differences(first: Annotation, second: Annotation) -> np.ndarray:
-    moved = (np.nan_to_num(first.points) != np.nan_to_num(second.points)).any(axis=1)
-    return moved | (first.states != second.states)
+    def _file_order(self, count: int) -> tuple[str, ...]:
+        """The keys under which the points of files that only count them show now."""
+        pinned, keys = self.settings.options_for("").file_points, self.scheme.keys
+        if len(pinned) == count and (len(keys) != count or set(pinned) & set(keys)):
+            return pinned
+        if len(keys) == count:
+            return keys
+        return built_in_scheme(count).keys if count in BUILT_IN_SIZES else numbered_names(count)
 
 
 @dataclass(frozen=True)
 class FolderLandmarks:
-    """A folder's accepted faces. A face that is only partly marked has NaN for the rest."""
+    """A tree's accepted faces. A face that is only partly marked has NaN for the rest."""
 
     scheme: Scheme
     annotations: list[Annotation]
@@ -242,18 +312,25 @@ class FolderLandmarks:
 
 
 def read_folder(path: PathLike, *, pts_origin: int | None = None) -> FolderLandmarks:
-    """Every face that a person placed or accepted, from the folder's store or else from other tools' files."""
+    """Every face that a person placed or accepted in a folder and its subfolders.
+
+    They come from the program's own stores, or else from other tools' files. `.image` is a relative path with "/".
+    """
     folder = LandmarkFolder(path, pts_origin)
     annotations, unfinished = [], []
     for image, faces in folder.scan():
-        annotations += [face.without_suggestions() for face in faces if face.confirmed.any()]
+        annotations += accepted(faces)
         if image_status(faces) != Status.DONE:
             unfinished.append(image)
     return FolderLandmarks(folder.scheme, annotations, folder.images, unfinished, folder.notes)
 
 
+def accepted(faces: Iterable[Annotation]) -> list[Annotation]:
+    return [face.without_suggestions() for face in faces if face.confirmed.any()]
+
+
 def write_annotations(path: PathLike, scheme: Scheme, annotations: Iterable[Annotation]) -> None:
-    """Put faces in a folder's store, in place of those it has for the same images (`Annotation.image`)."""
+    """Put faces in a tree's stores, in place of those it has for the same images (`Annotation.image`)."""
     folder = LandmarkFolder(path)
     groups: dict[str, list[Annotation]] = {}
     for face in annotations:

@@ -1,163 +1,251 @@
-"""Landmark files that other tools left among a folder's images."""
+"""Landmark files that other tools left in a tree of images."""
 
-import os
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import replace
-from itertools import islice
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 
-from bayeslens.engine.errors import BayesLensError
+import numpy as np
+
 from bayeslens.engine.jobs import checkpoint
 from bayeslens.engine.landmarks.annotation import Annotation
-from bayeslens.engine.landmarks.documents import NotLandmarks
-from bayeslens.engine.landmarks.formats import FORMATS, SUFFIXES
-from bayeslens.engine.landmarks.formats.locate import ImageFinder, base_name, face_number, folded
-from bayeslens.engine.landmarks.formats.reading import FailureNote, read_file
-from bayeslens.engine.landmarks.scheme import Scheme, in_scheme, usual_scheme
-from bayeslens.engine.landmarks.store.options import Options
+from bayeslens.engine.landmarks.formats.locate import ImageFinder, base_name, face_number
+from bayeslens.engine.landmarks.formats.reading import is_landmark_name, may_cover_many, read_if_landmarks
+from bayeslens.engine.landmarks.notes import some
+from bayeslens.engine.landmarks.scheme import Scheme, in_scheme, is_built_in, scheme_of, usual_scheme
+from bayeslens.engine.landmarks.store.content import stamp_of
+from bayeslens.engine.landmarks.store.copies import ExportedCopies
+from bayeslens.engine.landmarks.store.inventory import Inventory
+from bayeslens.engine.landmarks.store.listing import subfolder_of
+from bayeslens.engine.landmarks.store.notebook import Notebook
+from bayeslens.engine.landmarks.store.records import StoredFace
+from bayeslens.engine.landmarks.store.settings import TreeSettings
 
-_SET_SUFFIXES = tuple(suffix for suffix, key in SUFFIXES.items() if FORMATS[key].one_file_per == "set")
-_MANY_FILES = 50
+_FEW_FILES = 50  # So many are read at once, whatever their names.
 _SCHEME_SAMPLE = 12
+_SAME_POINT = 0.75  # Pixels. dlib's format rounds each coordinate to a whole one.
+
+
+@dataclass(frozen=True)
+class FacesInFiles:
+    """An image's faces in one file, or in files of one kind that hold a face each."""
+
+    files: list[str]
+    faces: list[Annotation]
 
 
 class ForeignFiles:
-    """Files that cover a whole set are read at once; the file of a single image is read when it is asked for."""
+    """Files that may cover many images are read at once; the file of a single image is read when it is asked for."""
 
     def __init__(
-        self, folder: Path, images: list[str], options: Options, note: Callable[[str], None]
+        self, inventory: Inventory, settings: TreeSettings, notebook: Notebook, pts_origin: int | None
     ) -> None:
-        self._folder, self._note, self.options = folder, note, options
+        self._inventory, self._settings, self._notebook, self._origin = (
+            inventory,
+            settings,
+            notebook,
+            pts_origin,
+        )
         self._own_files: dict[str, list[str]] = {}
         self._from_sets: dict[str, dict[str, list[Annotation]]] = {}
-        orphans = []
-        names: list[str] = []
-        with suppress(OSError):
-            suffixes = tuple(SUFFIXES)
-            names = [n for n in os.listdir(folder) if n.lower().endswith(suffixes) and n[0] != "."]  # noqa: PTH208
-        self._finder = ImageFinder(folder, images if names else ())
-        # Thousands of .json or .txt files named after images each belong to their image.
-        few_sets = sum(name.lower().endswith(_SET_SUFFIXES) for name in names) <= _MANY_FILES
-        for name in sorted(names):
+        self._copies = cache(lambda subfolder: ExportedCopies(inventory.store(subfolder)))
+        names = list(filter(is_landmark_name, inventory.listing.other_files))
+        self._finder = ImageFinder(inventory.root, inventory.listing.images if names else ())
+        if not names:
+            _note_labels_outside(inventory.root, notebook)
+        few = sum(map(may_cover_many, names)) <= _FEW_FILES
+        for name in names:
+            checkpoint()
             owners = self._finder.owners(name)
-            if name.lower().endswith(_SET_SUFFIXES) and (few_sets or not owners):
+            if may_cover_many(name) and (few or len(owners) != 1):
                 self._add_set(name)
             elif len(owners) == 1:
                 self._own_files.setdefault(owners[0], []).append(name)
-            elif name.lower().endswith(".asf"):  # It names its image.
-                self._add_set(name)
             elif owners:
-                clear_name = f"{owners[0]}{Path(name).suffix}"
-                note(f"{name} could belong to {' or '.join(owners)}; name it like {clear_name} to say which.")
+                clear_name = f"{base_name(owners[0])}{Path(name).suffix}"
+                notebook.add(
+                    f"{name} could belong to {' or '.join(owners[:3])}; put it beside its image as "
+                    f"{clear_name} to say which."
+                )
             else:
-                orphans.append(name)
-        if orphans:
-            note(f"No image was found for {some(orphans)}.")
+                notebook.name("No image was found for {}.", [name])
 
     def __bool__(self) -> bool:
         return bool(self._own_files or self._from_sets)
 
-    def faces(self, image: str, scheme: Scheme) -> list[Annotation]:
-        """The image's faces from the first file that fits the scheme, or failing that overlaps it."""
-        overlapping: list[Annotation] = []
-        unfit = None
-        for faces in self._candidates(image):
-            fitted = [(face, in_scheme(self._named(face), scheme)) for face in faces]
-            usable = [new for _, new in fitted if new is not None]
-            if exact := [new for old, new in fitted if new is not None and len(old.points) == len(scheme)]:
-                return usable if faces[0].names else exact
-            overlapping = overlapping or usable
-            unfit = faces[0]
-        if unfit and not overlapping:
-            self._note(
-                f"Faces of {len(unfit.points)} points are left out: they do not fit the scheme {scheme.name}."
-            )
-        return overlapping
+    def files_of(self, image: str) -> list[str]:
+        return [*self._own_files.get(image, ()), *self._from_sets.get(image, ())]
 
+    def faces(self, image: str, scheme: Scheme) -> list[Annotation]:
+        """The image's faces from the oldest source that fits the scheme, or failing that overlaps it.
+
+        Points that the scheme lacks are in `other_points`, so that an edit does not lose sight of them.
+        """
+        sources = list(self._sources(image))
+        if not sources:
+            return []
+        order = self._settings.options_for(subfolder_of(image)).file_points
+        arranged = [[_arranged(face, scheme, order) for face in source.faces] for source in sources]
+
+        def fit(at: int) -> tuple[bool, bool]:
+            whole = any(len(face.points) == len(scheme) for face in sources[at].faces)
+            shown = any(face.located.any() for face in arranged[at])
+            return whole and shown, shown
+
+        best = max(range(len(sources)), key=fit)
+        for source, faces in zip(sources, arranged, strict=True):
+            if faces is not arranged[best] and not _agree(faces, arranged[best]):
+                sentence = (
+                    "These files are not used, since an older or better fitting one has other points: {}."
+                )
+                self._notebook.name(sentence, source.files)
+        return arranged[best]
+
+    def note_changes(self, image: str, marked_at: int) -> None:
+        """Name the files that were written after the image's record, and so are newer than what is shown."""
+        for name in self.files_of(image):
+            stamp, root = stamp_of(self._inventory.root / name), self._inventory.root
+            copies = self._copies(subfolder_of(name))
+            if stamp and stamp.modified > marked_at and not copies.is_export(root / name):
+                sentence = "Where you have edited an image, your points count and not those in these newer files: {}."
+                self._notebook.name(sentence, [name])
+
+    @cached_property
     def likely_scheme(self) -> Scheme | None:
-        """The scheme that most of the first few images follow."""
-        images = islice({**self._own_files, **self._from_sets}, _SCHEME_SAMPLE)
-        samples = [faces[0] for image in images for faces in islice(self._candidates(image), 1)]
-        # A table of boxes looks like one of two points.
-        samples = [
-            face for face in samples if len(face.points) > 2 or face.size or face.image in self._own_files
-        ]
+        """The scheme that most images follow. Files that name their points are all read: each may add a name."""
+        samples = self._sample
+        if samples and all(_may_lack_points(face) for face in samples):
+            samples = [face for image in self._images for face in self._first_faces(image)]
         return usual_scheme(samples) if samples else None
 
-    def _named(self, face: Annotation) -> Annotation:
-        names = self.options.file_points
-        return replace(face, names=names) if not face.names and len(names) == len(face.points) else face
+    @property
+    def point_count(self) -> int:
+        """How many points most faces have; 0 if there are none."""
+        counts = Counter(len(face.points) for face in self._sample)
+        return max(counts, key=counts.__getitem__, default=0)
 
-    def _candidates(self, image: str) -> Iterator[list[Annotation]]:
-        """The oldest source comes first, so that an export beside the images does not displace the original."""
-        from_sets = self._from_sets.get(image, {})
-        sources: dict[str, list[str]] = {}
-        for name in sorted([*self._own_files.get(image, ()), *from_sets], key=face_number):
-            shared = name in from_sets and not self._finder.owners(name)
-            sources.setdefault(name if shared else Path(name).suffix.lower(), []).append(name)
-        for names in sorted(
-            sources.values(), key=lambda names: self._written_at(names[0]) if len(sources) > 1 else 0
-        ):
-            if faces := [face for name in names for face in from_sets.get(name) or self._read(name)]:
-                yield faces
+    @property
+    def _images(self) -> list[str]:
+        return list({**self._own_files, **self._from_sets})
 
-    def _written_at(self, name: str) -> int:
-        with suppress(OSError):
-            return (self._folder / name).stat().st_mtime_ns
-        return 0
+    @cached_property
+    def _sample(self) -> list[Annotation]:
+        images = self._images
+        return [
+            face
+            for image in images[:: len(images) // _SCHEME_SAMPLE + 1]
+            for face in self._first_faces(image)
+        ]
+
+    def _first_faces(self, image: str) -> list[Annotation]:
+        return next((source.faces for source in self._sources(image)), [])
+
+    def _sources(self, image: str) -> Iterator[FacesInFiles]:
+        """The oldest comes first, so that an export beside the images does not displace the original."""
+        from_sets, root = self._from_sets.get(image, {}), self._inventory.root
+        groups: dict[str, list[str]] = {}
+        for name in sorted(self.files_of(image), key=face_number):
+            if self._copies(subfolder_of(name)).is_of_another_image(root / name, root / image):
+                sentence = (
+                    "These exports were made for another image of the same name, and are not used there: {}."
+                )
+                self._notebook.name(sentence, [name])
+            else:
+                shared = name in from_sets and not self._finder.owners(name)
+                groups.setdefault(
+                    name if shared else subfolder_of(name) + Path(name).suffix.lower(), []
+                ).append(name)
+        for names in sorted(groups.values(), key=self._written_at) if len(groups) > 1 else groups.values():
+            if faces := [
+                face for name in names for face in from_sets.get(name) or self._read_own(name, image)
+            ]:
+                yield FacesInFiles(names, faces)
+
+    def _written_at(self, names: list[str]) -> int:
+        stamp = stamp_of(self._inventory.root / names[0])
+        return stamp.modified if stamp else 0
 
     def _add_set(self, name: str) -> None:
-        found = self._read(name)
-        groups, absent = group_by_image([face for face in found if self._is_here(face)], self._finder)
-        absent += [face.image for face in found if not self._is_here(face)]
+        groups, absent = by_image_name(self._read(name, name), self._finder)
         for image, faces in groups.items():
-            self._from_sets.setdefault(image, {})[name] = faces
-        if absent:
-            self._note(f"{name} has faces of images that are not in this folder: {some(absent)}.")
+            if image in self._inventory.listing.images:
+                self._from_sets.setdefault(image, {})[name] = faces
+            else:
+                absent.append(image)
+        if absent and (groups or len(set(absent)) > 1):
+            self._notebook.add(f"{name} has faces of images that are not in this folder: {some(absent)}.")
+        elif absent:
+            self._notebook.name("No image was found for {}.", [name])
 
-    def _is_here(self, face: Annotation) -> bool:
-        parent = face.path.parent if face.path else None
-        return parent is not None and (parent == self._folder or parent.resolve() == self._folder.resolve())
+    def _read_own(self, name: str, image: str) -> list[Annotation]:
+        faces = self._read(name, image)
+        own = [face for face in faces if not may_cover_many(name) or self._finder.name_of(face.path) == image]
+        if len(own) < len(faces):
+            sentence = (
+                "These files are named after one image, so their faces of other images are not used: {}."
+            )
+            self._notebook.name(sentence, [name])
+        return own
 
-    def _read(self, name: str) -> list[Annotation]:
+    def _read(self, name: str, image: str) -> list[Annotation]:
         checkpoint()
-        try:
-            faces = read_file(self._folder / name, self._finder, self.options.pts_origin)
-        except NotLandmarks:
-            return []
-        except BayesLensError as error:
-            self._note(FailureNote(error))
-            return []
-        for note in faces.notes:
-            self._note(note)
-        return [face for face in faces if face.located.any()]
+        origin = (
+            self._settings.options_for(subfolder_of(image)).pts_origin
+            if self._origin is None
+            else self._origin
+        )
+        faces = read_if_landmarks(self._finder.folder / name, self._finder, origin)
+        self._notebook.add(*faces.notes)
+        located = [face for face in faces if face.located.any()]
+        if len(located) < len(faces):
+            self._notebook.name("Faces whose points are all missing are left out of {}.", [name])
+        return located
 
 
-def group_by_image(
+def _note_labels_outside(root: Path, notebook: Notebook) -> None:
+    """Someone who opens `images` should hear of the `labels` beside it."""
+    root = root.absolute()
+    for inside in [root, *root.parents][:2]:
+        if inside.name.lower() in ("images", "imgs", "img", "jpegimages"):
+            above = inside.parent
+            if beside := ImageFinder(above, ()).label_folders(inside.name):
+                notebook.add(
+                    f"To see the points in {some(beside)}, which lies outside this folder, open {above}."
+                )
+
+
+def by_image_name(
     faces: list[Annotation], finder: ImageFinder
 ) -> tuple[dict[str, list[Annotation]], list[str]]:
-    """Faces by the folder's image of their name, and the names that fit no image or more than one."""
-    claims: dict[str, dict[str, list[Annotation]]] = {}
+    """Faces by the name of their image in the finder's tree, and the names, as written, of images that it lacks."""
+    groups: dict[str, list[Annotation]] = {}
     absent = []
     for face in faces:
-        if len(owners := finder.matches(base_name(face.image))) == 1:
-            home = folded(face.image.replace("\\", "/").removeprefix("./").rpartition("/")[0])
-            claims.setdefault(owners[0], {}).setdefault(home, []).append(face)
+        if name := finder.name_of(face.path):
+            groups.setdefault(name, []).append(face)
         else:
             absent.append(face.image)
-    groups = {}
-    for image, homes in claims.items():
-        # Of a/1.jpg and b/1.jpg, only one can be this folder's 1.jpg.
-        own = [
-            home for home in homes if len(homes) == 1 or base_name(home) in ("", folded(finder.folder.name))
-        ]
-        if len(own) == 1:
-            groups[image] = homes.pop(own[0])
-        absent += [face.image for group in homes.values() for face in group]
     return groups, absent
 
 
-def some(names: list[str], shown: int = 10) -> str:
-    names = [name or "an unnamed image" for name in dict.fromkeys(names)]
-    return ", ".join(names[:shown]) + (f" and {len(names) - shown:,} more" if len(names) > shown else "")
+def _may_lack_points(face: Annotation) -> bool:
+    """Whether other files of its kind may have points that this one does not."""
+    return (bool(face.names) or face.first_number is not None) and not is_built_in(scheme_of(face))
+
+
+def _arranged(face: Annotation, scheme: Scheme, order: tuple[str, ...]) -> Annotation:
+    if fitted := in_scheme(face, scheme, order):
+        return fitted
+    is_ordered = not face.names and len(order) == len(face.points)
+    return StoredFace.of(face, Scheme("", order) if is_ordered else scheme_of(face)).arranged(
+        scheme, face.image
+    )
+
+
+def _agree(first: list[Annotation], second: list[Annotation]) -> bool:
+    return len(first) == len(second) and all(
+        a.other_points.keys() <= b.other_points.keys()
+        and np.allclose(a.points[a.located], b.points[a.located], rtol=0, atol=_SAME_POINT)
+        for a, b in zip(first, second, strict=True)
+    )

@@ -4,7 +4,9 @@ from dataclasses import asdict, dataclass
 
 from bayeslens.engine.landmarks.documents import Document, json_text
 from bayeslens.engine.landmarks.scheme import distinct
-from bayeslens.engine.landmarks.store.directory import OPTIONS_FILE, Store
+from bayeslens.engine.landmarks.store.directory import Store
+
+OPTIONS_FILE = "options.json"
 
 _FORMAT, _VERSION = "bayeslens-options", 1
 

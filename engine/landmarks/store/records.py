@@ -1,96 +1,188 @@
-"""Which record belongs to which image, even after images were renamed or took each other's names."""
+"""The record: one JSON file with the faces of one image. docs/store.md describes the format."""
 
+import base64
+import math
+import os
 import secrets
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.landmarks.store.directory import Record, Store, fingerprint, read_record, record_name
-from bayeslens.engine.landmarks.store.foreign import some
+from bayeslens.engine.images import is_image_name
+from bayeslens.engine.landmarks.annotation import MAX_COORDINATE, Annotation, Details, PointState
+from bayeslens.engine.landmarks.details_json import details_as_json, read_details
+from bayeslens.engine.landmarks.documents import Document, Node, json_name, json_text, quoted
+from bayeslens.engine.landmarks.scheme import Scheme, from_named_points
+from bayeslens.engine.landmarks.store.content import LOOK_SIDE, Look, Signature, Stamp, short_hash
+
+_FORMAT, _VERSION = "bayeslens-landmarks", 1
+_STATES = {state.name.lower(): int(state) for state in PointState if state != PointState.UNSET}
+_WORDS = {state: word for word, state in _STATES.items()}
+_LONGEST_NAME = 240  # Bytes, of the 255 that file systems allow.
+_MAX_SIDE = 1_000_000
+
+NamedPoints = dict[str, tuple[float, float, int]]
 
 
-class Records:
-    """Renames are followed in memory; the files move only in `settle`."""
+@dataclass(frozen=True)
+class StoredFace:
+    """A face in no scheme: x, y and state by each point's key."""
 
-    def __init__(self, folder: Path, images: list[str], store: Store, note: Callable[[str], None]) -> None:
-        self._folder, self._images, self._store, self._note = folder, images, store, note
-        self._moved: dict[str, str | None] = {}  # Image to record, where that is not the usual one.
-        self._changed: set[tuple[str, str]] = (
-            set()
-        )  # Images, with fingerprints, that are known to be altered.
-        names = store.record_names()
-        if names and names.difference(map(record_name, images)):
-            self._follow()
+    points: NamedPoints
+    details: Details
 
-    def path(self, image: str) -> Path | None:
-        name = self._moved.get(image, record_name(image))
-        return self._store.find(f"faces/{name}") if name else None
+    @classmethod
+    def of(cls, face: Annotation, scheme: Scheme) -> "StoredFace":
+        own = zip(scheme.keys, face.points.tolist(), face.states.tolist(), strict=True)
+        named = {**face.other_points, **{key: (x, y, state) for key, (x, y), state in own}}
+        return cls({key: point for key, point in named.items() if point[2] in _WORDS}, face.details)
 
-    def read(self, image: str) -> Record | None:
-        record = self._read(image)
-        if record and record.fingerprint:
-            present = fingerprint(self._folder / image)
-            if present not in ("", record.fingerprint) and (image, present) not in self._changed:
-                self._follow()
-                self._changed.add((image, present))
-                return self._read(image)
-        return record
+    def arranged(self, scheme: Scheme, image: str) -> Annotation:
+        face = from_named_points(self.points, scheme, image)
+        return replace(face, details=self.details) if self.details else face
 
-    def readable(self) -> Iterator[tuple[str, Record]]:
-        for name in sorted(self._store.record_names()):
-            with suppress(BayesLensError):
-                if path := self._store.find(f"faces/{name}"):
-                    yield name, read_record(path)
+    def resized(self, across: float, down: float) -> "StoredFace":
+        """On an image whose width and height were multiplied by these factors."""
 
-    def settle(self) -> None:
-        """Rename the records that followed their images. Each step leaves files that can be followed again."""
-        holder = {name: image for image, name in self._moved.items() if name}
-        for image in list(self._moved):
-            usual, parked = record_name(image), f"{secrets.token_hex(8)}.json"
-            if self._store.rename_record(usual, parked) and usual in holder:
-                self._moved[holder[usual]] = parked
-        for image, name in list(self._moved.items()):
-            if name:
-                self._store.rename_record(name, record_name(image))
-            del self._moved[image]
+        def moved(x: float, y: float) -> tuple[float, float]:
+            return (x + 0.5) * across - 0.5, (y + 0.5) * down - 0.5
 
-    def _read(self, image: str) -> Record | None:
-        path = self.path(image)
-        return read_record(path) if path else None
+        box, scale = self.details.box, self.details.scale
+        details = replace(
+            self.details,
+            scale=scale and scale / across,
+            box=box and (*moved(*box[:2]), box[2] * across, box[3] * down),
+            curves=tuple(tuple(moved(*point) for point in curve) for curve in self.details.curves),
+        )
+        return StoredFace({key: (*moved(x, y), state) for key, (x, y, state) in self.points.items()}, details)
 
-    def _follow(self) -> None:
-        """Give each record whose image is gone or different to the image that has its fingerprint."""
-        owner = {record_name(image): image for image in self._images}
-        names = self._store.record_names()
-        loose = {
-            name: record
-            for name, record in self.readable()
-            if name not in owner or record.fingerprint not in ("", fingerprint(self._folder / owner[name]))
-        }
-        unsettled = [name for name in owner if loose and (name in loose or name not in names)]
-        marks = {name: fingerprint(self._folder / owner[name]) for name in unsettled}
-        free: dict[str, list[str]] = {}
-        for name, mark in marks.items():
-            free.setdefault(mark, []).append(owner[name])
-        moved: dict[str, str | None] = {}
-        renamed = []
-        for name, record in list(loose.items()):
-            if record.fingerprint and free.get(record.fingerprint):
-                image = free[record.fingerprint].pop(0)
-                moved[image] = name
-                if name in owner:
-                    moved.setdefault(owner[name], None)
-                renamed.append(f"{record.image} to {image}")
-                del loose[name]
-        gone = [record.image for name, record in loose.items() if name not in owner or owner[name] in moved]
-        changed = {owner[name]: marks[name] for name in loose if name in owner and owner[name] not in moved}
-        self._moved = moved
-        self._changed.update(changed.items())
-        for images, text in (
-            (renamed, "Points followed images that were renamed: {}."),
-            (gone, "The points of images that are gone are kept, in case they return: {}."),
-            (list(changed), "These images changed after they were marked, so check their points: {}."),
-        ):
-            if images:
-                self._note(text.format(some(images)))
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """What a record's file says of its image. The faces are read when they are asked for.
+
+    `image` is the name that it goes by, relative to the opened folder. `marked_at` is in nanoseconds.
+    `unchecked` says that the image was edited after the points were last saved.
+    """
+
+    path: Path
+    stamp: Stamp
+    image: str
+    signature: Signature
+    marked_at: int
+    unchecked: bool = False
+
+    @property
+    def is_parked(self) -> bool:
+        """Whether its file had to make way for the record of another image of that name."""
+        return self.path.name != record_name(self.image)
+
+    def faces(self) -> list[StoredFace]:
+        """Raises if the file is damaged or from a newer release."""
+        root = _checked(self.path)
+        details = [read_details(node) for node in root.get("details", []).items()]
+        return [
+            StoredFace(
+                {key: _read_point(face, key) for key in face.of(dict)},
+                details[at] if at < len(details) else Details(),
+            )
+            for at, face in enumerate(root.get("faces").items())
+        ]
+
+
+def read_record(path: Path, stamp: Stamp, prefix: str) -> Record:
+    """`prefix` is the subfolder, with its "/". A damaged file gives a record that goes by its own name alone."""
+    name = path.name.removesuffix(".json")
+    try:
+        root = _checked(path)
+        stated = root.get("image").of(str).rpartition("/")[2]
+        signature = Signature(
+            root.get("fingerprint", "").of(str),
+            root.get("digest", "").of(str),
+            _read_look(root.get("look", {})),
+            _read_stamp(root.get("file", [])),
+        )
+        # Copying a folder makes every file look new, and a disk's clock need not be ours.
+        marked_at = min(root.get("saved", stamp.modified).of(int), stamp.modified)
+        unchecked = root.get("unchecked", False).value is True
+    except BayesLensError:
+        return Record(path, stamp, prefix + name, Signature(), stamp.modified)
+    # Renaming a record's file leaves the name inside it stale.
+    return Record(
+        path, stamp, prefix + (name if is_image_name(name) else stated), signature, marked_at, unchecked
+    )
+
+
+def record_text(
+    image: str, signature: Signature, faces: Sequence[StoredFace], *, unchecked: bool = False
+) -> str:
+    look = signature.look
+    head = {
+        "format": _FORMAT,
+        "version": _VERSION,
+        "image": image.rpartition("/")[2],
+        "fingerprint": signature.fingerprint,
+        "digest": signature.digest,
+        "file": signature.stamp,
+        "saved": time.time_ns(),
+        "unchecked": unchecked,
+        "look": look and {"size": [look.width, look.height], "cells": base64.b64encode(look.cells).decode()},
+        "details": any(face.details for face in faces) and [details_as_json(face.details) for face in faces],
+    }
+    lines = "".join(f'  "{key}": {json_text(value)},\n' for key, value in head.items() if value)
+    return "{\n" + lines + '  "faces": [\n' + ",\n".join(map(_face_text, faces)) + "\n  ]\n}\n"
+
+
+def record_name(image: str) -> str:
+    """The name of the file for an image's record, in the store of the image's own folder."""
+    name = image.rpartition("/")[2]
+    raw = os.fsencode(name)
+    return f"{name}.json" if len(raw) <= _LONGEST_NAME else f"{name[:40]}~{short_hash(raw)}.json"
+
+
+def parked_name() -> str:
+    """A name for a record's file that no image's record can have."""
+    return f"{secrets.token_hex(8)}.json"
+
+
+def _checked(path: Path) -> Node:
+    root = Document(path).json()
+    root.require_version(_FORMAT, _VERSION)
+    return root
+
+
+def _face_text(face: StoredFace) -> str:
+    rows = [
+        f'      {json_name(key)}: [{"null, null" if math.isnan(x) else f"{x!r}, {y!r}"}, "{_WORDS[state]}"]'
+        for key, (x, y, state) in face.points.items()
+    ]
+    return "    {\n" + ",\n".join(rows) + "\n    }"
+
+
+def _read_point(face: Node, key: str) -> tuple[float, float, int]:
+    value = face.value[key]
+    if type(value) is list and len(value) == 3:
+        x, y, word = value
+        if word == "missing" and x is y is None:
+            return math.nan, math.nan, PointState.MISSING
+        numeric = type(x) in (float, int) and type(y) in (float, int)
+        if numeric and abs(x) <= MAX_COORDINATE >= abs(y) and word in ("placed", "hidden", "suggested"):
+            return x, y, _STATES[word]
+    raise face.error(f"point {quoted(key)} should be x, y and a state, not {quoted(face.value[key])}")
+
+
+def _read_look(node: Node) -> Look | None:
+    """A damaged look is only a lost hint."""
+    try:
+        width, height = node.get("size").indices(_MAX_SIDE)
+        cells = base64.b64decode(node.get("cells").of(str))
+    except (BayesLensError, ValueError):
+        return None
+    return Look(width, height, cells) if width and height and len(cells) == LOOK_SIDE**2 else None
+
+
+def _read_stamp(node: Node) -> Stamp | None:
+    parts = node.value
+    return Stamp(*parts) if isinstance(parts, list) and list(map(type, parts)) == [int] * 4 else None

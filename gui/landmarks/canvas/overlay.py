@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from bayeslens.engine.images import to_display
 from bayeslens.engine.landmarks.annotation import Annotation, PointState
+from bayeslens.engine.landmarks.editing.editor import Editor
 from bayeslens.gui.landmarks.canvas import drawing
-from bayeslens.gui.landmarks.state.editor import Editor
 from bayeslens.gui.widgets.picture import to_qimage
 
 _EDGE = 9

@@ -8,19 +8,19 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QGraphicsView
 
-from bayeslens.engine.images import white_level
 from bayeslens.engine.landmarks.annotation import PointState
+from bayeslens.engine.landmarks.editing.editor import Editor
 from bayeslens.engine.landmarks.geometry import as_complex, as_pairs
+from bayeslens.engine.landmarks.view import View
 from bayeslens.gui.landmarks.canvas import drawing, overlay
 from bayeslens.gui.landmarks.canvas.overlay import Projection
-from bayeslens.gui.landmarks.state.editor import Editor
 from bayeslens.gui.widgets.image_view import ImageView
 
 _WELCOME = """Open a folder of faces, or drop one here.
 
 Click the two eyes, and the other points are suggested.
 Points that other tools left beside the images show at once."""
-_GRAB_DISTANCE = 9
+_GRAB_DISTANCE, _CLICK_SLACK, _DRAG_SLACK = 9, 6, 2  # Screen pixels.
 _ARROWS = {
     Qt.Key.Key_Left: (-1, 0),
     Qt.Key.Key_Right: (1, 0),
@@ -55,7 +55,7 @@ class Canvas(ImageView):
         self._pan_from: np.ndarray | None = None
         self._by_keys = False
         self._framed: tuple | None = None  # The face that the view was last zoomed to, while it follows.
-        self._white, self._tone = 255.0, (0.0, 0.0)
+        self._range, self._tone = (0.0, 255.0), (0.0, 0.0)
         self.welcoming, self.show_loupe, self.show_numbers = True, True, False
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.FullViewportUpdate)
@@ -64,11 +64,13 @@ class Canvas(ImageView):
         editor.changed.connect(self._editor_changed)
         editor.previewed.connect(self.viewport().update)
 
-    def show_pixels(self, pixels: np.ndarray | None) -> None:
+    def show_view(self, view: View | None) -> None:
         """The zoom stays from one image to the next if they have the same size."""
-        old = self.picture.pixels
-        self._white = 255.0 if pixels is None else white_level(pixels)
-        self.picture.set_image(pixels, self._levels())
+        old, pixels = self.picture.pixels, view.pixels if view else None
+        self._range = view.levels if view else self._range
+        self.picture.set_image(
+            pixels, self._levels(), profile=view.plane.metadata.icc_profile if view else None
+        )
         if self.fitted or old is None or pixels is None or old.shape[:2] != pixels.shape[:2]:
             self.fit()
 
@@ -178,8 +180,9 @@ class Canvas(ImageView):
             self._pan_from = place
             self._moved_by_hand()
         elif gesture := self._gesture:
-            # A click that places a point may slip a little without becoming a drag.
-            slack = 6 if self._editor.placing or gesture.kind == "box" else 2
+            # A click may slip a little without becoming a drag.
+            on_background = gesture.hit is None and gesture.kind in ("box", "group")
+            slack = _CLICK_SLACK if self._editor.placing or on_background else _DRAG_SLACK
             if gesture.start is None and np.abs(place - gesture.place).max() >= slack:
                 self._begin_drag(gesture)
             if gesture.start is not None and gesture.kind != "box":
@@ -229,7 +232,8 @@ class Canvas(ImageView):
     def _levels(self) -> tuple[float, float]:
         brightness, contrast = self._tone
         middle, half = 0.5 * 4**-brightness, 0.5 * 4 ** -(brightness + contrast)
-        return (middle - half) * self._white, (middle + half) * self._white
+        black, white = self._range
+        return black + (middle - half) * (white - black), black + (middle + half) * (white - black)
 
     def _focus(self) -> np.ndarray | None:
         editor = self._editor
@@ -287,19 +291,11 @@ class Canvas(ImageView):
 
     def _clicked(self, gesture: _Gesture) -> None:
         editor = self._editor
-        suggested = (
-            editor.current is not None and editor.face.pending[editor.current] and len(editor.selection) < 2
-        )
-        if editor.placing and not gesture.adding and len(editor.selection) < 2:
-            editor.place(gesture.position)
-        elif gesture.hit and not (
-            suggested and not gesture.adding and gesture.hit == (editor.face_index, editor.current)
-        ):
+        # While a point waits for its position, a click places it, even on top of another.
+        if gesture.hit and (gesture.adding or not editor.placing or len(editor.selection) > 1):
             self._pick(gesture.hit, gesture.adding)
-        elif suggested and not gesture.adding:
-            editor.place(gesture.position)
         elif not gesture.adding:
-            editor.select([])
+            editor.click(gesture.position)
 
     def _pick(self, hit: tuple[int, int], adding: bool) -> None:
         editor, (face, point) = self._editor, hit

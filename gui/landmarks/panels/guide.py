@@ -7,12 +7,11 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelInde
 from PySide6.QtWidgets import QListView, QVBoxLayout, QWidget
 
 from bayeslens.engine.landmarks.annotation import PointState
+from bayeslens.engine.landmarks.editing.editor import Editor
 from bayeslens.engine.landmarks.geometry import as_pairs
 from bayeslens.gui.landmarks.canvas.drawing import marker
 from bayeslens.gui.landmarks.panels.controls import unfocused
 from bayeslens.gui.landmarks.panels.diagram import Diagram
-from bayeslens.gui.landmarks.state.editor import Editor
-from bayeslens.gui.landmarks.state.learner import Learner
 from bayeslens.gui.widgets.text import ElidedLabel, plain_tip
 
 _STATE_WORDS = {state: state.name.lower() for state in PointState} | {PointState.UNSET: "not yet marked"}
@@ -22,9 +21,9 @@ class Guide(QWidget):
     #: The user chose a point here.
     chose = Signal()
 
-    def __init__(self, editor: Editor, learner: Learner) -> None:
+    def __init__(self, editor: Editor) -> None:
         super().__init__()
-        self._editor, self._learner = editor, learner
+        self._editor = editor
         self.diagram = Diagram()
         self.diagram.pressed.connect(lambda point, _: self._choose(point))
         self.name = ElidedLabel()
@@ -52,7 +51,7 @@ class Guide(QWidget):
             self.chose.emit()
 
     def _refresh(self) -> None:
-        editor, suggester = self._editor, self._learner.suggester
+        editor, suggester = self._editor, self._editor.assistant.suggester
         scheme, face, eye, current = editor.scheme, editor.face, editor.asking_for_eye, editor.current
         shape = as_pairs(suggester.shape.mean) if suggester else np.array(scheme.template or face.points)
         if eye is not None:

@@ -1,4 +1,4 @@
-"""The list of odd faces, and of what was amiss in the folder's files."""
+"""The list of odd faces."""
 
 from collections.abc import Sequence
 
@@ -8,10 +8,8 @@ from PySide6.QtWidgets import QListWidgetItem, QPushButton, QVBoxLayout, QWidget
 from bayeslens.engine.jobs import publish
 from bayeslens.engine.landmarks.analysis.review import ODD, Finding, check_against_images, review_faces
 from bayeslens.engine.landmarks.annotation import Annotation
+from bayeslens.engine.landmarks.editing.editor import Editor
 from bayeslens.gui.landmarks.panels.controls import unfocused, wrapping_list
-from bayeslens.gui.landmarks.state.editor import Editor
-from bayeslens.gui.landmarks.state.learner import Learner
-from bayeslens.gui.landmarks.state.session import Session
 from bayeslens.gui.widgets.bridge import JobRunner
 from bayeslens.gui.widgets.text import plain_label
 
@@ -25,9 +23,9 @@ class ReviewPanel(QWidget):
     #: The user chose a face (an Annotation) and these of its points.
     chosen = Signal(object, object)
 
-    def __init__(self, session: Session, editor: Editor, learner: Learner, runner: JobRunner) -> None:
+    def __init__(self, editor: Editor, runner: JobRunner) -> None:
         super().__init__()
-        self._session, self._editor, self._learner, self._runner = session, editor, learner, runner
+        self._editor, self._runner = editor, runner
         self._rows: Sequence[tuple[Annotation, Finding]] = ()
         self.summary = plain_label(_INVITATION, wrap=True)
         self.findings = wrapping_list()
@@ -46,9 +44,10 @@ class ReviewPanel(QWidget):
         self.summary.setText(text)
 
     def run(self) -> None:
-        if not self._session.folder:
+        editor = self._editor
+        if not editor.session.folder:
             return
-        collect, scheme, finder = self._session.collector(), self._editor.scheme, self._learner.eye_finder
+        collect, scheme, finder = editor.session.collector(), editor.scheme, editor.assistant.eye_finder
 
         def work() -> Reviewed:
             faces = collect()

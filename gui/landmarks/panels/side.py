@@ -38,6 +38,10 @@ class Side(QWidget):
         for at, (name, title) in enumerate(titles.items()):
             self._buttons.addWidget(key_button(title, actions[name]), *divmod(at, 3))
 
+    def show_review(self) -> None:
+        self.pages.setCurrentWidget(self.review)
+        self.review.run()
+
     def show_notes(self, notes: list[str]) -> None:
         self.notes.clear()
         self.notes.addItems(notes[:_LISTED_NOTES])

@@ -4,7 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox
 
 from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.landmarks.scheme import BUILT_IN_SIZES, Scheme, built_in_scheme, read_scheme
+from bayeslens.engine.landmarks.scheme import Scheme, built_in_schemes, read_scheme
 from bayeslens.gui.landmarks.panels.controls import unfocused
 from bayeslens.gui.widgets import dialogs
 
@@ -20,20 +20,27 @@ class SchemeChooser(QComboBox):
         unfocused(self)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setToolTip("Which points a face has. Changing it loses nothing that is marked.")
-        self._schemes = [built_in_scheme(size) for size in BUILT_IN_SIZES]
+        self._schemes = list(built_in_schemes())
         self._shown = self._schemes[0]
         self.activated.connect(self._activate)
         self.show_scheme(self._shown)
 
     def show_scheme(self, scheme: Scheme) -> None:
         if scheme not in self._schemes:
-            built_in, own = self._schemes[: len(BUILT_IN_SIZES)], self._schemes[len(BUILT_IN_SIZES) :]
+            built_in, own = built_in_schemes(), self._schemes[len(built_in_schemes()) :]
             self._schemes = [*built_in, *(other for other in own if other.name != scheme.name), scheme]
         self._shown = scheme
         self.clear()
         self.addItems([f"{other.name} ({len(other)} points)" for other in self._schemes])
         self.addItems(["Edit or make your own…", "Load a scheme file…"])
         self.setCurrentIndex(self._schemes.index(scheme))
+
+    def offer(self, schemes: list[Scheme]) -> None:
+        """Add those whose names the list lacks."""
+        listed = {(scheme.name, len(scheme)) for scheme in self._schemes}
+        if new := {(one.name, len(one)): one for one in schemes if (one.name, len(one)) not in listed}:
+            self._schemes += new.values()
+            self.show_scheme(self._shown)
 
     def wheelEvent(self, event: object) -> None:
         """A wheel that strays from the canvas must not change the scheme."""

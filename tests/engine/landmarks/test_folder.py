@@ -236,7 +236,7 @@ def test_work_kept_elsewhere_is_not_dropped_when_the_folders_owner_overtakes_it(
     copy.parent.mkdir(parents=True)
     copy.write_text("mine")
     os.utime(copy, (1e9, 1e9))
-    assert "newer points for a.png" in read_folder(photos).notes[0]
+    assert "newer points for a.png" in read_folder(photos).notes[-1]
     LandmarkFolder(photos).save("a.png", [make_face()])
     assert [path.read_text() for path in (photos / "bayeslens-landmarks" / "set aside").iterdir()] == ["mine"]
 

@@ -59,7 +59,7 @@ def test_a_second_window_loses_nothing(start, finish, drawn):
     second.drag(drawn.points[0, 14], (50, 66))
     assert "Another window" in second.tab.banner.text()
     assert_allclose(second.face.points[[19, 14]], [(40, 125), (50, 66)], atol=0.5)
-    first.session.undo_stack.undo()
+    first.session.undo()
     assert_allclose(first.on_disk()[0].points[[19, 14]], [drawn.points[0, 19], (50, 66)], atol=0.5)
 
 

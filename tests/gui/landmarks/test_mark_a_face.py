@@ -52,7 +52,7 @@ def test_two_clicks_suggest_the_rest_and_one_key_accepts(start, drawn, folder, o
 
 def test_a_scheme_without_pupils_also_starts_from_two_clicks(start, drawn):
     user = start()
-    user.tab.set_scheme(built_in_scheme(68))
+    user.tab.browser.set_scheme(built_in_scheme(68))
     user.settle()
     assert "centre of the eye" in user.tab.prompt.text()
     user.click(*drawn.points[0, :2])
@@ -120,6 +120,18 @@ def test_a_drag_outlasts_the_training_that_ends_during_it(done, drawn):
 def test_a_stray_click_leaves_a_finished_face_alone(done, drawn):
     done.click(drawn.points[0, 19], (5, 5), (80, 8))
     assert_array_equal(done.on_disk()[0].points, drawn.points[0])
+
+
+@pytest.mark.parametrize("selected", [[], [17], [2, 3, 17, 18]])
+def test_a_stray_click_neither_moves_nor_accepts_a_suggestion(start, drawn, selected):
+    user = start()
+    user.click(*drawn.points[0, :2])
+    before = user.face
+    user.editor.select(selected)
+    between = (before.points[2] + before.points[17]) / 2
+    user.drag(between, between + 0.8)  # The hand slips by three screen pixels.
+    user.click((5, 5), (-20, 60), before.points[2], before.points[2], (80, 8))
+    assert user.on_disk()[0].same_as(before)
 
 
 def test_a_boxed_group_is_moved_scaled_and_turned(done, drawn):

@@ -52,7 +52,7 @@ def test_whatever_is_done_the_disk_agrees_with_the_window(start, finish, folder,
         elif kind < 0.995:
             user.press("F5")
         else:
-            user.tab.set_scheme(built_in_scheme(chance.choice([5, 22, 22, 68])))
+            user.tab.browser.set_scheme(built_in_scheme(chance.choice([5, 22, 22, 68])))
         qtbot.wait(1)
     if held:
         QTest.mouseRelease(user.view, held)

@@ -62,3 +62,14 @@ def test_a_released_store_is_still_whole_after_a_save(name, tmp_path, user_data)
     folder = LandmarkFolder(path)
     folder.save(folder.images[0], folder.faces(folder.images[0]))
     assert contents(path) == EXPECTED[name]
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_a_released_store_in_a_subfolder_opens_whole_from_above(name, tmp_path, user_data):
+    lay_out(name, tmp_path / "set", user_data)
+    found, expected = contents(tmp_path), EXPECTED[name]
+    assert found["scheme"] == expected["scheme"]
+    assert found["faces"] == {f"set/{name}/{image}": faces for image, faces in expected["faces"].items()}
+    folder = LandmarkFolder(tmp_path)
+    folder.save(folder.images[0], folder.faces(folder.images[0]))
+    assert contents(tmp_path / "set" / name) == expected

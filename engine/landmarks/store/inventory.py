@@ -1,0 +1,149 @@
+"""A tree's images and records, with which belongs to which, kept true while the disk changes."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.jobs import checkpoint
+from bayeslens.engine.landmarks.store.content import Content, Stamp, content_of, stamp_of
+from bayeslens.engine.landmarks.store.directory import RECORDS, Store, json_files
+from bayeslens.engine.landmarks.store.listing import list_marked_tree, subfolder_of
+from bayeslens.engine.landmarks.store.matching import Match, Matching, match_records
+from bayeslens.engine.landmarks.store.records import Record, read_record, record_name
+
+
+class Inventory:
+    """The records in the folders (`home`) and those in the user's data (`spare`) are matched separately.
+
+    It changes no file in the tree, and is for one thread at a time.
+    """
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._stores: dict[str, Store] = {}
+        self._inode = self.store("").inode
+        self.listing = list_marked_tree(root)
+        self.records: dict[Path, Record] = {}
+        self.home, self.spare = Matching(), Matching()
+        self._known_files: set[Stamp] = set()
+        self._decide()
+
+    def store(self, subfolder: str) -> Store:
+        if subfolder not in self._stores:
+            self._stores[subfolder] = Store(self.root / subfolder)
+        return self._stores[subfolder]
+
+    def store_of(self, image: str) -> Store:
+        return self.store(subfolder_of(image))
+
+    def is_spare(self, record: Record) -> bool:
+        return record.path.parent.parent != self.store_of(record.image).home
+
+    def match(self, image: str) -> Match | None:
+        """The record that counts for the image, as last decided."""
+        return next(iter(self.matches(image)), None)
+
+    def matches(self, image: str) -> list[Match]:
+        """The image's record at home and that in the spare place, the one that counts first."""
+        layers = self.spare.by_image.get(image), self.home.by_image.get(image)
+        found = [match for match in layers if match and match.holds]
+        if len(found) == 2:
+            own, theirs = (match.record for match in found)
+            return found if self.store_of(own.image).supersedes(own.path, theirs.path) else found[::-1]
+        return found
+
+    def unmatched(self) -> list[Record]:
+        """The records that no image has."""
+        held = {match.record for _, match in self.all_matches()}
+        return [record for record in self.records.values() if record not in held]
+
+    def all_matches(self) -> Iterator[tuple[str, Match]]:
+        for layer in (self.home, self.spare):
+            yield from ((image, match) for image, match in list(layer.by_image.items()) if match.holds)
+
+    def check(self, image: str) -> None:
+        """Decide again if the image or its record has changed on the disk."""
+        if stamp_of(self.root / image) != self.listing.images.get(image):
+            self.refresh()
+            return
+        store, name = self.store_of(image), f"{RECORDS}/{record_name(image)}"
+        usual = {path: stamp_of(path) for path in (store.home / name, store.spare / name)}
+        new = [path for path, stamp in usual.items() if stamp and stamp not in self._known_files]
+        held = [match.record for layer in (self.home, self.spare) if (match := layer.by_image.get(image))]
+        stale = {record.path for record in held if stamp_of(record.path) != record.stamp}
+        # Most often another window has saved this very image, which bears on no other.
+        if not stale <= set(new) or not all(self._adopt(path, image) for path in new):
+            self.refresh()
+
+    def follow_root(self) -> None:
+        if Store(self.root).inode != self._inode:
+            self.refresh()
+
+    def refresh(self) -> None:
+        """List the tree and decide again. A folder that was renamed where it stands is followed."""
+        if Store(self.root).inode != self._inode and (renamed := self._renamed_root()):
+            self.root, self._stores = renamed, {}
+        try:
+            self.listing = list_marked_tree(self.root)
+        except BayesLensError:  # The folder is gone, so edits go to the spare place.
+            self.listing.images.clear()
+        self._decide()
+
+    def where_is(self, image: str, seen: Content) -> str | None:
+        """The present name of what was seen as `image`, or of an edit of it that has the same size."""
+        self.check(image)
+        if content_of(self.root / image) == seen:
+            return image
+        stand_in = Record(Path(record_name(image)), seen.stamp, image, seen.signature(), seen.stamp.changed)
+        found = match_records([stand_in], self.root, self.listing.images).by_image
+        names = [name for name, match in found.items() if match.holds and match.resizing == (1, 1)]
+        return image if image in names else next(iter(names), None)
+
+    def add(self, path: Path, image: str, *, matched: bool = True) -> None:
+        """Take in a record that was just written for this image."""
+        if (record := self._read(path, subfolder_of(image))) and matched:
+            (self.spare if self.is_spare(record) else self.home).by_image[image] = Match(record)
+
+    def remove(self, record: Record, image: str) -> None:
+        """Forget a record of this image whose file is gone or was replaced."""
+        if self.records.get(record.path) is record:
+            del self.records[record.path]
+        for layer in (self.home, self.spare):
+            if (match := layer.by_image.get(image)) and match.record is record:
+                del layer.by_image[image]
+
+    def _adopt(self, path: Path, image: str) -> bool:
+        record, content = self._read(path, subfolder_of(image)), content_of(self.root / image)
+        if fits := bool(record and content and content.matches(record.signature)):
+            self.add(path, image)
+        return fits
+
+    def _read(self, path: Path, subfolder: str) -> Record | None:
+        if not (stamp := stamp_of(path)):
+            return None
+        record = self.records.get(path)
+        if record is None or record.stamp != stamp:
+            record = self.records[path] = read_record(path, stamp, subfolder)
+        self._known_files.add(stamp)
+        return record
+
+    def _decide(self) -> None:
+        at_home: list[Record] = []
+        spare: list[Record] = []
+        self._known_files.clear()
+        for subfolder in dict.fromkeys([*self.listing.stores, *self._stores]):
+            store = self.store(subfolder)
+            for place, found in ((store.home / RECORDS, at_home), (store.spare / RECORDS, spare)):
+                checkpoint()
+                found += filter(None, (self._read(place / name, subfolder) for name in json_files(place)))
+        self.records = {record.path: record for record in (*at_home, *spare)}
+        self.home = match_records(at_home, self.root, self.listing.images)
+        self.spare = match_records(spare, self.root, self.listing.images, wary=True)
+
+    def _renamed_root(self) -> Path | None:
+        with suppress(OSError), os.scandir(self.root.absolute().parent) as entries:
+            siblings = [Path(entry.path) for entry in entries if entry.is_dir(follow_symlinks=False)]
+            return next((path for path in siblings if self._inode and Store(path).inode == self._inode), None)
+        return None
