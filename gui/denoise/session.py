@@ -1,5 +1,6 @@
 """The state of the Denoise tab, and the background work that keeps its results up to date."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -35,6 +36,8 @@ if TYPE_CHECKING:
 
 # A pause this long ends a drag.
 _SETTLE_MS = 150
+# During a drag the model is reported this seldom, which leaves the time to the panes.
+_REPORT_SECONDS = 0.3
 _FULL_STRENGTH: dict[str, Any] = {"strength": 1.0, "colour_strength": 1.0}
 _PAPERS_BLOCKS: dict[str, Any] = {"stride": 8}
 
@@ -67,6 +70,7 @@ class Session(QObject):
         self._inspected: int | None = None
         self._focus: Tile | None = None
         self._previewing = False
+        self._reported_at = 0.0
         self._request: Request | None = None
         self._comparison = cache(_new_comparison)
         self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MS)
@@ -183,6 +187,8 @@ class Session(QObject):
         self._request = self._new_request()
         if self._request and not self.loader.loading:
             request, comparison = replace(self._request, preview=preview), self._comparison
+            if preview and time.monotonic() - self._reported_at < _REPORT_SECONDS:
+                request = replace(request, query=None)
             # A step of a drag is never interrupted by the next, or a steady drag would show nothing.
             self._worker.submit(
                 lambda: comparison().run(request) and None,
@@ -239,6 +245,7 @@ class Session(QObject):
 
     def _receive(self, value: Result | ModelReport) -> None:
         if isinstance(value, ModelReport):
+            self._reported_at = time.monotonic()
             self.report_arrived.emit(value)
         elif bool(value.key.input.noise.added) == bool(self.added):
             self.results[value.name] = value

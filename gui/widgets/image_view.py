@@ -80,7 +80,7 @@ class ImageView(pg.GraphicsView):
         """A tag in the corner, such as "updating"."""
         if text != self.notice:
             self.notice = text
-            self.viewport().update()
+            self.viewport().update(0, 0, self.width(), 2 * self.fontMetrics().height())
 
     def image_position(self, event: QMouseEvent) -> QPointF:
         return self.box.mapSceneToView(self.viewportTransform().inverted()[0].map(event.position()))

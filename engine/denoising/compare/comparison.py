@@ -49,6 +49,22 @@ class Comparison:
 
     def run(self, request: Request) -> list[Result]:
         """The noisy plane and each method's. Every `Result` and `ModelReport` is published as soon as it exists."""
+        if not request.preview:
+            return self._run(request)
+        with silent():  # Redrawing a progress bar would take a good part of a drag's step.
+            return self._run(request)
+
+    def channel_sigmas(self, method: ConfiguredMethod[Plan]) -> tuple[float, ...]:
+        """The noise level of each channel of the latest request's stack, as seen on its first plane."""
+        pipeline, image = self._pipeline, self._pipeline.input.image
+        sigmas = []
+        for channel in range(image.length("C")):
+            plane = pipeline.plane_for(method.method, image.sample_indices(channel, 1)[0])
+            noise = plane.noise or pipeline.channel_noise(method.method, channel)
+            sigmas.append(gaussian_model(noise, plane.pixels).sigma)
+        return tuple(sigmas)
+
+    def _run(self, request: Request) -> list[Result]:
         large = is_large(request.input.image)
         self._forget_all_but([request.key(method) for method in request.methods], large)
         with stage(0, 0.05, "Preparing the noisy image"):
@@ -77,16 +93,6 @@ class Comparison:
                 for rendering in renderings:
                     rendering.result = _with_ssim(rendering.result)
         return [noisy, *(rendering.result for rendering in renderings)]
-
-    def channel_sigmas(self, method: ConfiguredMethod[Plan]) -> tuple[float, ...]:
-        """The noise level of each channel of the latest request's stack, as seen on its first plane."""
-        pipeline, image = self._pipeline, self._pipeline.input.image
-        sigmas = []
-        for channel in range(image.length("C")):
-            plane = pipeline.plane_for(method.method, image.sample_indices(channel, 1)[0])
-            noise = plane.noise or pipeline.channel_noise(method.method, channel)
-            sigmas.append(gaussian_model(noise, plane.pixels).sigma)
-        return tuple(sigmas)
 
     def _noisy_result(self, request: Request) -> Result:
         key = request.key(None)

@@ -1,0 +1,82 @@
+"""Stacks: what neighbouring planes gain and cost, and the memory that a large stack takes."""
+
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import tifffile
+from measure import peak_megabytes, race, run_sections, verdict
+from scipy.ndimage import gaussian_filter
+from skimage import data
+
+from bayeslens.engine import denoise
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from stack_scenes import scenes
+
+SIDE = 256
+LARGE_SHAPE = 256, 2048, 2048  # 2 GiB of 16-bit samples
+
+
+def noises(clean):
+    """Each noisy stack, with the σ to give."""
+    rng = np.random.default_rng(0)
+    white = rng.standard_normal(clean.shape, np.float32)
+    grain = gaussian_filter(white, (0, 0.6, 0.6))
+    return {
+        "σ 25, given": (clean + 25 * white, 25),
+        "photons": (np.float32(12 * rng.poisson(clean.clip(0) / 12)), None),
+        "grain": (clean + 15 * grain / grain.std(), None),
+    }
+
+
+def psnr(clean, result):
+    return 10 * np.log10(255**2 / np.mean((result - clean) ** 2))
+
+
+def quality():
+    """The gain in dB over plane by plane. In brackets is that of denoising the plain mean of all planes."""
+    gains = {}
+    for scene, clean in scenes(SIDE).items():
+        cells = []
+        for kind, (noisy, sigma) in noises(clean).items():
+            alone = psnr(clean, denoise(noisy, sigma, axes="TYX", neighbours=0).image)
+            gains[scene, kind] = psnr(clean, denoise(noisy, sigma, axes="TYX").image) - alone
+            mean = denoise(noisy.mean(axis=0), sigma and sigma / len(noisy) ** 0.5).image
+            cells.append(f"{kind} {gains[scene, kind]:+.2f} ({psnr(clean, mean) - alone:+.1f})")
+        print(f"       {scene}: {', '.join(cells)}", flush=True)
+    verdict(
+        "least gain, still, dB", min(g for (scene, _), g in gains.items() if scene == "still"), at_least=2
+    )
+    verdict(
+        "least gain, moving, dB", min(g for (scene, _), g in gains.items() if scene != "still"), at_least=0
+    )
+
+
+def speed():
+    for scene in ("still", "unrelated"):
+        noisy, sigma = noises(scenes(SIDE)[scene])["σ 25, given"]
+        times = race(
+            {count: partial(denoise, noisy, sigma, axes="TYX", neighbours=count) for count in (0, 6)}, 3
+        )
+        print(f"       {scene}: {times[6]:.2f} s, {times[6] / times[0]:.2f} times plane by plane")
+
+
+def memory():
+    """The command on a still stack. It takes a long while."""
+    rng = np.random.default_rng(0)
+    light = np.resize(np.tile(data.camera(), (4, 4)), LARGE_SHAPE[1:]) / 8
+    planes = ((2 * rng.poisson(light) + 100).astype(np.uint16) for _ in range(LARGE_SHAPE[0]))
+    with tempfile.TemporaryDirectory() as folder:
+        words = ["denoise", f"{folder}/in.tif", "-o", f"{folder}/out.tif", "--effort", "fast"]
+        tifffile.imwrite(
+            words[1], planes, shape=LARGE_SHAPE, dtype=np.uint16, imagej=True, metadata={"axes": "ZYX"}
+        )
+        peak = peak_megabytes(f"from bayeslens.engine.cli.main import main; assert main({words!r}) == 0")
+    verdict(f"peak memory for {np.prod(LARGE_SHAPE) * 2 / 2**20:,.0f} MB of pixels, MB", peak, at_most=1000)
+
+
+if __name__ == "__main__":
+    run_sections(quality, speed, memory)
