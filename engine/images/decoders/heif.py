@@ -66,10 +66,18 @@ def _require_legible_items(content: bytes) -> None:
                 raise Unusable(DAMAGED)
 
 
+class _Handover:
+    """Gives numpy an image's own pixels as writable, and keeps them alive. A copy would add a tenth to the time."""
+
+    def __init__(self, image: pi_heif.HeifImage) -> None:
+        self._image, layout = image, np.asarray(image).__array_interface__
+        self.__array_interface__ = layout | {"data": (layout["data"][0], False)}
+
+
 def _open(content: bytes) -> pi_heif.HeifFile:
     return pi_heif.open_heif(content, convert_hdr_to_8bit=False, hdr_to_16bit=False)
 
 
 def _pixels(image: pi_heif.HeifImage) -> np.ndarray:
-    pixels = to_16_bits(np.asarray(image), image.info["bit_depth"])
+    pixels = to_16_bits(np.asarray(_Handover(image)), image.info["bit_depth"])
     return straighten_alpha(pixels, np.iinfo(pixels.dtype).max) if image.premultiplied_alpha else pixels

@@ -21,13 +21,12 @@ def from_pillow(image: PIL.Image.Image, profile: bytes | None = None) -> np.ndar
 
 
 def to_16_bits(pixels: np.ndarray, bits: int) -> np.ndarray:
-    """Stretch samples of 9 to 16 bits so that their highest value is 65535, in place if that is allowed."""
-    if pixels.dtype != np.uint16 or not 8 < bits < 16:
-        return pixels
-    stretched = pixels if pixels.flags.writeable else np.empty_like(pixels)
-    for row, target in zip(pixels, stretched, strict=True):  # A row stays in the cache.
-        np.bitwise_or(row << (16 - bits), row >> (2 * bits - 16), out=target)
-    return stretched
+    """Stretch samples of 9 to 16 bits so that their highest value is 65535, in place."""
+    if pixels.dtype == np.uint16 and 8 < bits < 16:
+        for row in pixels:  # A row stays in the cache.
+            row <<= 16 - bits
+            row |= row >> bits
+    return pixels
 
 
 def straighten_alpha(pixels: np.ndarray, full: float) -> np.ndarray:
