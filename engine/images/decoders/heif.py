@@ -67,7 +67,10 @@ def _require_legible_items(content: bytes) -> None:
 
 
 class _Handover:
-    """Gives numpy an image's own pixels as writable, and keeps them alive. A copy would add a tenth to the time."""
+    """Gives numpy an image's own pixels as writable, since a copy would add a tenth to the time.
+
+    It also keeps the image alive, which `np.asarray(image)` does not: that array would point to freed memory.
+    """
 
     def __init__(self, image: pi_heif.HeifImage) -> None:
         self._image, layout = image, np.asarray(image).__array_interface__

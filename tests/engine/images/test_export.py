@@ -141,6 +141,16 @@ def test_a_batch_mirrors_the_tree_survives_failures_and_replaces_nothing(tmp_pat
     assert len(run_batch(files, plan_outputs(files, tmp_path / "out", overwrite=True), halve).written) == 4
 
 
+def test_a_file_that_appears_during_the_work_is_not_replaced(tmp_path):
+    def planes():
+        (tmp_path / "a.tif").write_text("mine")
+        yield from np.zeros((2, 4, 4))
+
+    with pytest.raises(BayesLensError, match="exists"):
+        Output(tmp_path / "a.tif").write(planes(), Image.from_array(np.zeros((2, 4, 4)), "ZYX"))
+    assert (tmp_path / "a.tif").read_text() == "mine"
+
+
 def test_floats_do_not_replace_a_tiff_that_is_there(tmp_path, rng):
     tifffile.imwrite(tmp_path / "a.tif", np.ones((2, 2)))
     with pytest.raises(BayesLensError, match=r"a\.tif exists"):

@@ -129,6 +129,14 @@ def test_missing_pixels_stay_missing_and_do_not_set_white(path, dtype, gap, tagg
         export_unchanged(path, path.with_name("out.png"), depth="8")
 
 
+def test_a_result_that_rounds_to_the_no_data_value_makes_no_new_gap(path):
+    tifffile.imwrite(path, counts("YX"), extratags=[(42113, "s", 0, "0")])
+    assert (
+        open_image(Output(path.with_name("out.tif")).write(np.zeros((20, 24)), open_image(path))).missing
+        is None
+    )
+
+
 STACKS = [
     *[(axes, {"imagej": True}) for axes in ("ZYX", "CYX", "TCYX", "TZCYX", "TYXS")],
     ("ZCYX", {"imagej": True, "truncate": True, "byteorder": ">"}),
