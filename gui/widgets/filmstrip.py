@@ -30,7 +30,7 @@ from bayeslens.gui.widgets.text import plain_tip
 #: Ask for thumbnails this large: twice their size on screen, for dense displays.
 THUMBNAIL_SIZE = 160
 
-_CELL_WIDTH, _PICTURE_HEIGHT = 92, 52
+_CELL_WIDTH, _PICTURE_HEIGHT = 92, 56
 _KEPT_THUMBNAILS = 400
 _FILTER_WIDTH = 140
 _FEW_ITEMS = 10  # So many fit side by side, and need no filter.
@@ -141,11 +141,13 @@ class Filmstrip(QListView):
         """The name of the shown item at this place, cut to `width` pixels so that what tells it apart stays."""
         rows, metrics = self.shown_rows, self.fontMetrics()
         name = self._names[rows[place]]
+        others = [self._names[rows[at]] for at in (place - 1, place + 1) if 0 <= at < len(rows)]
+        own, *beside = (one.rpartition("/")[2] for one in (name, *others))
+        if metrics.horizontalAdvance(name) > width and own not in beside:
+            name, others = own, beside
         if metrics.horizontalAdvance(name) <= width:
             return name
-        part = differing_part(
-            name, [self._names[rows[at]] for at in (place - 1, place + 1) if 0 <= at < len(rows)]
-        )
+        part = differing_part(name, others)
         if metrics.horizontalAdvance(f"…{name[part]}") <= width:
             return metrics.elidedText(name[: part.stop], Qt.TextElideMode.ElideLeft, width)
         return metrics.elidedText(name[part], Qt.TextElideMode.ElideMiddle, width)

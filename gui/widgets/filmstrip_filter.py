@@ -39,8 +39,8 @@ class FilterPanel(QWidget):
         self.search.textChanged.connect(self.changed)
         self.subfolders, self.states = self._add_list("Subfolder"), self._add_list("State")
         layout = QVBoxLayout(self)
-        layout.setContentsMargins(2, 2, 4, 2)
-        layout.setSpacing(2)
+        layout.setContentsMargins(2, 1, 4, 0)
+        layout.setSpacing(1)
         for control in (self.search, self.subfolders, self.states):
             layout.addWidget(control)
         layout.addStretch()

@@ -18,18 +18,18 @@ from bayeslens.engine.landmarks.annotation import (
     same_faces,
 )
 from bayeslens.engine.landmarks.notes import FailureNote, some
-from bayeslens.engine.landmarks.scheme import BUILT_IN_SIZES, Scheme, built_in_scheme, numbered_names
+from bayeslens.engine.landmarks.scheme import Scheme, built_in_scheme
 from bayeslens.engine.landmarks.store import filing
-from bayeslens.engine.landmarks.store.content import Content, Signature, content_of
 from bayeslens.engine.landmarks.store.directory import Store, saving_lock
 from bayeslens.engine.landmarks.store.explaining import note_findings, note_leftovers
 from bayeslens.engine.landmarks.store.foreign import ForeignFiles
 from bayeslens.engine.landmarks.store.inventory import Inventory
+from bayeslens.engine.landmarks.store.keeper import RecordKeeper
 from bayeslens.engine.landmarks.store.listing import subfolder_of
 from bayeslens.engine.landmarks.store.matching import Match
 from bayeslens.engine.landmarks.store.merging import merge_faces
 from bayeslens.engine.landmarks.store.notebook import Notebook
-from bayeslens.engine.landmarks.store.records import Record, StoredFace, record_text
+from bayeslens.engine.landmarks.store.records import Record, StoredFace
 from bayeslens.engine.landmarks.store.settings import TreeSettings
 
 _REPORT_EVERY = 64
@@ -55,8 +55,7 @@ class LandmarkFolder:
         self._inventory = Inventory(Path(path))
         self.images = list(self._inventory.listing.images)
         self._notebook, self._lock = Notebook(), threading.RLock()
-        self._seen: dict[str, Content] = {}
-        self._tidied = False
+        self._keeper = RecordKeeper(self._inventory)
         note_findings(self._inventory, self._notebook)
         self.settings = TreeSettings(self._inventory, self._notebook)
         self.pts_origin = self.settings.options_for("").pts_origin if pts_origin is None else pts_origin
@@ -109,12 +108,7 @@ class LandmarkFolder:
         """
         self.store.remember_image(image)
         with self._lock:
-            self._inventory.check(image)
-            earlier, content = self._seen.get(image), content_of(self.path / image)
-            replaced = earlier is not None and self._inventory.where_is(image, earlier) != image
-            if content and content.fingerprint:
-                self._seen[image] = content
-            return replaced and content is not None
+            return self._keeper.visit(image)
 
     def scan(self) -> Iterator[tuple[str, Faces]]:
         """Every image with its faces. An unreadable record gives a note and no faces."""
@@ -145,35 +139,23 @@ class LandmarkFolder:
             raise BayesLensError(
                 f"A face of {image} does not have the {len(self.scheme)} points of the scheme."
             )
-        inventory = self._inventory
         with self._changing():
-            inventory.check(image)
-            seen = self._seen.get(image) or content_of(self.path / image)
-            name = inventory.where_is(image, seen) if seen else None
-            matches = self._matches_to_replace(name) if name else self._kept_for(seen)
-            content = (name and content_of(self.path / name)) or seen
-            saved = self._merged(image, tuple(faces), base, matches)
+            destination = self._keeper.destination(image)
+            saved = self._merged(destination.image, tuple(faces), base, destination.matches)
             self.settings.prepare_for_record(
-                subfolder_of(name or image), self.scheme, has_files=bool(self.foreign)
+                subfolder_of(destination.image), self.scheme, has_files=bool(self.foreign)
             )
-            stored = [StoredFace.of(face, self.scheme) for face in saved.faces]
-            text = record_text(name or image, self._signature(image, content, matches), stored)
-            records = [match.record for match in matches]
-            trouble = filing.file_record(inventory, name or image, text, records, parked=not name)
-            if name == image and content and image in self._seen:
-                self._seen[image] = content
-            if not trouble:
-                filing.move_into_folders(inventory)
-                inventory.store_of(name or image).move_into_folder()
-        gone = None if name else f"{image} is gone or was replaced. Its points are kept, in case it returns."
-        return Saved(saved.faces, saved.warning or trouble or gone)
+            trouble = self._keeper.write(
+                destination, [StoredFace.of(face, self.scheme) for face in saved.faces]
+            )
+        return Saved(saved.faces, saved.warning or trouble)
 
     def tidy(self) -> None:
         """Bring the stores up to date with renamed and edited images, and with folders that take files again."""
         inventory = self._inventory
         with suppress(BayesLensError):  # A later save says what is wrong.
             with self._changing():
-                self._tidy_once()
+                self._keeper.tidy_names()
                 filing.move_into_folders(inventory)
                 for subfolder in inventory.listing.stores:
                     inventory.store(subfolder).move_into_folder()
@@ -190,11 +172,7 @@ class LandmarkFolder:
         with self._changing():
             self._inventory.follow_root()
             if count := self.foreign.point_count:
-                order = self._file_order(count)
-                # A scheme from elsewhere with as many points, but other names, is there to name the files' points.
-                names_the_files = not edited and len(scheme) == count and set(scheme.keys) != set(order)
-                if not names_the_files:
-                    self.settings.set_file_order(order)
+                self.settings.keep_file_order(count, self.scheme, scheme, edited=edited)
             warning = self.settings.set_scheme("", scheme)
             self.scheme = scheme
         return warning
@@ -247,32 +225,6 @@ class LandmarkFolder:
             ]
         return self.of_image(image, faces)
 
-    def _tidy_once(self) -> None:
-        if not self._tidied and not filing.is_tidy(self._inventory):
-            filing.tidy(self._inventory)
-            self._tidied = not filing.is_tidy(
-                self._inventory
-            )  # It is not tried at every save on a read-only disk.
-
-    def _matches_to_replace(self, image: str) -> list[Match]:
-        self._tidy_once()
-        self._inventory.check(image)
-        return self._inventory.matches(image)
-
-    def _signature(self, image: str, content: Content | None, matches: list[Match]) -> Signature:
-        """Only images that the user has looked at are decoded for it, or an import would take minutes."""
-        if content is None:
-            return Signature()
-        if image in self._seen:
-            return content.signature()
-        look = matches[0].record.signature.look if matches and not matches[0].edit else None
-        return Signature(content.fingerprint, content.digest, look, content.stamp)
-
-    def _kept_for(self, seen: Content | None) -> list[Match]:
-        self._inventory.refresh()
-        kept = [record for record in self._inventory.unmatched() if seen and seen.matches(record.signature)]
-        return [Match(max(kept, key=lambda record: record.marked_at))] if kept else []
-
     def _merged(
         self, image: str, faces: Faces, base: Sequence[Annotation] | None, matches: list[Match]
     ) -> Saved:
@@ -289,15 +241,6 @@ class LandmarkFolder:
         return Saved(
             merged, None if same_faces(merged, faces) else f"{text}; both sets of changes were kept."
         )
-
-    def _file_order(self, count: int) -> tuple[str, ...]:
-        """The keys under which the points of files that only count them show now."""
-        pinned, keys = self.settings.options_for("").file_points, self.scheme.keys
-        if len(pinned) == count and (len(keys) != count or set(pinned) & set(keys)):
-            return pinned
-        if len(keys) == count:
-            return keys
-        return built_in_scheme(count).keys if count in BUILT_IN_SIZES else numbered_names(count)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,16 @@ from itertools import islice
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.landmarks.documents import Document
-from bayeslens.engine.landmarks.scheme import Scheme, built_in_schemes, is_built_in, read_scheme, scheme_text
+from bayeslens.engine.landmarks.scheme import (
+    BUILT_IN_SIZES,
+    Scheme,
+    built_in_scheme,
+    built_in_schemes,
+    is_built_in,
+    numbered_names,
+    read_scheme,
+    scheme_text,
+)
 from bayeslens.engine.landmarks.store.directory import SET_ASIDE, json_files
 from bayeslens.engine.landmarks.store.inventory import Inventory
 from bayeslens.engine.landmarks.store.listing import subfolder_of
@@ -74,8 +83,16 @@ class TreeSettings:
         orders = {scheme.keys for scheme in self._schemes.values()}
         return len(orders) > 1 or any(options.file_points for options in self._options.values())
 
-    def set_file_order(self, order: tuple[str, ...]) -> None:
-        self._write_options("", replace(read_options(self._inventory.store("")), file_points=order))
+    def keep_file_order(self, count: int, old: Scheme, new: Scheme, *, edited: bool) -> None:
+        """Before the scheme changes, note what the points are in files that only count them, `count` to a face."""
+        order = self.options_for("").file_points
+        if len(old) == count and (len(order) != count or set(order).isdisjoint(old.keys)):
+            order = old.keys
+        elif len(order) != count:
+            order = built_in_scheme(count).keys if count in BUILT_IN_SIZES else numbered_names(count)
+        # A scheme from elsewhere with as many points, but other names, is there to name the files' points.
+        if edited or len(new) != count or set(new.keys) == set(order):
+            self._write_options("", replace(read_options(self._inventory.store("")), file_points=order))
 
     def set_pts_origin(self, origin: int) -> None:
         for subfolder in {"", *self._options}:
