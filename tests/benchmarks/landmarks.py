@@ -11,6 +11,7 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
+import platformdirs
 from measure import data_folder, peak_megabytes, race, run_sections, seconds, verdict
 from PIL import Image
 
@@ -244,13 +245,12 @@ def landmarks_tab():
     from PySide6.QtCore import QSettings
     from PySide6.QtWidgets import QApplication
 
-    from bayeslens.engine.landmarks.store import directory as store
     from bayeslens.gui.responsiveness import stay_responsive
     from bayeslens.gui.window import MainWindow
 
     stay_responsive(QApplication.instance() or QApplication([]))
     with tempfile.TemporaryDirectory() as scratch:
-        store.user_folder = lambda: Path(scratch, "user")
+        platformdirs.user_data_path = lambda *_, **__: Path(scratch, ".user")
         window = MainWindow(QSettings(f"{scratch}/settings.ini", QSettings.Format.IniFormat), (), "Landmarks")
         window.resize(1440, 900)
         window.show()
@@ -271,12 +271,17 @@ def pause(length):
     wait_until(lambda: time.perf_counter() > end)
 
 
-def linked_folder(path, count):
-    path.mkdir()
-    first = path / "face 1.jpg"
-    first.write_bytes((data_folder() / "imm" / "01-1m.jpg").read_bytes())
-    for number in range(2, count + 1):
-        os.link(first, path / f"face {number}.jpg")
+def linked_folder(path, count, subfolders=0):
+    """`count` names for one photo, in one folder or shared evenly among subfolders."""
+    photo = (data_folder() / "imm" / "01-1m.jpg").read_bytes()
+    for number in range(count):
+        folder = path / f"person {number * subfolders // count + 1}" if subfolders else path
+        folder.mkdir(parents=True, exist_ok=True)
+        file = folder / f"face {number + 1}.jpg"
+        if number % 1000 == 0:  # Disks limit the links to one file.
+            (first := file).write_bytes(photo)
+        else:
+            os.link(first, file)
     return path
 
 
@@ -303,19 +308,21 @@ def browse(count):
 
 def opening():
     with landmarks_tab() as (tab, scratch):
-        times = {100: [], 10_000: []}
-        for trial in range(
-            6
-        ):  # A folder that was opened before would have the advantage of its stored place.
-            for count, found in times.items():
-                found.append(open_times(tab, linked_folder(scratch / f"{count}-{trial}", count)))
-    small, large = (1000 * np.median(found[1:], axis=0) for found in times.values())
-    print(
-        f"first image: {small[0]:.1f} ms of 100, {large[0]:.1f} ms of 10,000; "
-        f"ready to mark: {small[1]:.0f} and {large[1]:.0f} ms"
-    )
-    verdict("time to the first image, 10,000 over 100", large[0] / small[0], at_most=2)
-    for count in times:
+        trees = {(100, 0): [], (10_000, 0): [], (100_000, 5_000): []}
+        paths = {size: linked_folder(scratch / f"{size}", *size) for size in trees}
+        for trial in range(6):
+            for size, found in trees.items():
+                # A folder that was opened under this name would have the advantage of its stored place.
+                paths[size] = paths[size].rename(scratch / f"{size} {trial}")
+                found.append(open_times(tab, paths[size]))
+    times = {size: 1000 * np.median(found[1:], axis=0) for size, found in trees.items()}
+    for (count, subfolders), (shown, ready) in times.items():
+        print(
+            f"{count:,} images, {subfolders:,} subfolders: first shown in {shown:.1f} ms, ready in {ready:,.0f} ms"
+        )
+        if count > 100:
+            verdict(f"time to the first image, {count:,} over 100", shown / times[100, 0][0], at_most=2)
+    for count in (100, 10_000):
         code = (
             f"import sys; sys.path.insert(0, {str(Path(__file__).parent)!r}); import landmarks; "
             f"landmarks.browse({count})"

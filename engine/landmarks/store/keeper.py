@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from bayeslens.engine.landmarks.store import filing
 from bayeslens.engine.landmarks.store.content import Content, Signature, content_of
 from bayeslens.engine.landmarks.store.inventory import Inventory
-from bayeslens.engine.landmarks.store.matching import Match
+from bayeslens.engine.landmarks.store.matching import Match, Matching
 from bayeslens.engine.landmarks.store.records import StoredFace, record_text
 
 
@@ -25,7 +25,7 @@ class RecordKeeper:
     def __init__(self, inventory: Inventory) -> None:
         self._inventory = inventory
         self._seen: dict[str, Content] = {}
-        self._cannot_tidy = False
+        self._tidied: Matching | None = None
 
     def visit(self, image: str) -> bool:
         """Note which file has this name now. Returns whether it was another image at the last visit."""
@@ -69,9 +69,10 @@ class RecordKeeper:
         return None
 
     def tidy_names(self) -> None:
-        if not self._cannot_tidy and not filing.is_tidy(self._inventory):
+        """Once for each decision, so that a read-only disk is not tried at every save."""
+        if self._tidied is not self._inventory.home and not filing.is_tidy(self._inventory):
             filing.tidy(self._inventory)
-            self._cannot_tidy = not filing.is_tidy(self._inventory)  # As on a read-only disk.
+        self._tidied = self._inventory.home
 
     def _kept_for(self, seen: Content | None) -> list[Match]:
         self._inventory.refresh()
