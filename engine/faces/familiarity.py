@@ -13,9 +13,10 @@ from bayeslens.engine.faces.statistics import levels, texture
 
 _SUMMARIES = {"texture": texture, "levels": levels}
 # Distances are squared and for each statistic, so that a typical face of a population has about 1.
-_FAR = 25
+# The camera's own faces reached 2.4 in texture and 4.2 in levels, which also vary with skin and hair.
+_FAR = {"texture": 6, "levels": 25}
 # A face that is only this far away is still unfamiliar if it is so many times nearer to the clean faces.
-_SUSPICIOUS, _NEARER_TO_CLEAN = 4, 3
+_SUSPICIOUS, _NEARER_TO_CLEAN = 3, 3
 _LEAST_SPREAD = (
     0.1  # Of a statistic. Photos of one camera differ by this much even where the known ones do not.
 )
@@ -62,7 +63,7 @@ class Signature:
         rows = _SUMMARIES[self.summary](planes)
         distance = self.camera.distances(rows)
         looks_clean = distance > np.maximum(_SUSPICIOUS, _NEARER_TO_CLEAN * self.clean.distances(rows))
-        return looks_clean | (distance > _FAR)
+        return looks_clean | (distance > _FAR[self.summary])
 
 
 _POPULATION = Layout(Population, mean=Field("mean", np.ndarray), whitener=Field("whitener", np.ndarray))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +14,11 @@ from bayeslens.engine.faces.datasets.sets import FaceInPhoto
 from bayeslens.engine.faces.resampling import channels_first, channels_last, resize, to_levels, with_channels
 from bayeslens.engine.faces.restorer import CAVEAT, Restorer
 from bayeslens.engine.images import Image, Output, join_alpha, psnr, quantise, ssim
-from bayeslens.engine.landmarks.learning.eyes import DOUBTFUL, EyeFinder
+from bayeslens.engine.landmarks.learning.eyes import EyeFinder
 
 UNFAMILIAR = "does not look like the photos of the learned camera, so it is only aligned"
+# Of the eye finder. Degraded BioID faces scored 0.91 or more, and photos with no face up to 0.46.
+_LEAST_FACE_SCORE = 0.6
 _SEARCH_ERROR = 0.12  # In eye distances: how far the eye finder may miss on a crop that is already aligned.
 
 
@@ -89,7 +92,7 @@ class PhotoRestorer:
             # The finder sees bytes, so that it finds the same eyes in a copy of any depth.
             levels = photo.values if photo.dtype == np.uint8 else to_levels(photo.values, white)
             eyes, score = self.eye_finder.search(quantise(levels, np.uint8))
-            if score < DOUBTFUL:
+            if score < _LEAST_FACE_SCORE:
                 raise NoFaceError(f"No face was found in {face.name}, so it is left as it is.")
             return eyes, Alignment.from_eyes(eyes, size).snapped(photo.size, _SEARCH_ERROR)
         if eyes is None and photo.size != size:
@@ -102,20 +105,17 @@ class PhotoRestorer:
 
 def restore_faces(restorer: Restorer, faces: Sequence[AlignedFace]) -> list[Result]:
     """A face that is left as it is keeps its own colour, and so does a grey one where the restorer `keeps_grey`."""
-    inputs = [channels_first(face.image[None]) for face in faces]
-    planes = np.concatenate([with_channels(each, restorer.input_shape[0]) for each in inputs])
-    restored, rejected = restorer.restore_planes(planes)
     low, high = (limit * 255 / restorer.output_white for limit in restorer.output_range)
-    restored = restored.clip(low, high)
     results = []
-    for face, own, pixels, unfamiliar in zip(
-        faces, inputs, restored[:, None], rejected.tolist(), strict=True
-    ):
-        if unfamiliar:
-            pixels = resize(own, pixels.shape[2:])
-        elif restorer.keeps_grey and own.shape[1] == 1:
-            pixels = pixels[:, :1]
-        results.append(face.result(channels_last(pixels)[0], unfamiliar))
+    for _, run in groupby(faces, lambda face: face.image.shape):
+        alike = list(run)
+        planes = channels_first(np.stack([face.image for face in alike]))
+        restored, rejected = restorer.restore_planes(planes)
+        if restorer.keeps_grey and planes.shape[1] == 1:
+            restored = restored[:, :1]
+        for at, (face, unfamiliar) in enumerate(zip(alike, rejected.tolist(), strict=True)):
+            pixels = resize(planes[at], restored.shape[2:]) if unfamiliar else restored[at].clip(low, high)
+            results.append(face.result(channels_last(pixels[None])[0], unfamiliar))
     return results
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+_FAINTEST_COLOUR = 1.02  # In levels. Grey photos saved as colour JPEG differ by less between channels.
 _LEVEL_STEPS = 2048  # Finer than 16 bits, and coarser than float32's rounding.
 
 
@@ -95,6 +96,13 @@ def with_channels(planes: np.ndarray, count: int) -> np.ndarray:
     if planes.shape[1] == count:
         return planes
     return np.einsum("nchw,c->nhw", planes, LUMA)[:, None] if count == 1 else np.repeat(planes, count, axis=1)
+
+
+def has_colour(planes: np.ndarray) -> np.ndarray:
+    """For each face from 0 to 255, whether it is more than a grey one that was saved in colour."""
+    if planes.shape[1] == 1:
+        return np.zeros(len(planes), bool)
+    return np.abs(np.diff(planes[..., ::4, ::4], axis=1)).mean(axis=(1, 2, 3)) > _FAINTEST_COLOUR
 
 
 def conformed(planes: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

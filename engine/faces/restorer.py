@@ -8,7 +8,7 @@ import numpy as np
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.faces.familiarity import Signature
-from bayeslens.engine.faces.resampling import channels_last, conformed, to_levels, with_channels
+from bayeslens.engine.faces.resampling import channels_last, conformed, has_colour, to_levels, with_channels
 from bayeslens.engine.faces.stacks import checked_planes
 from bayeslens.engine.jobs import stage
 
@@ -80,13 +80,14 @@ class Restorer:
                 batch = wanted[start : start + _BATCH]
                 restored[batch] = self.model.predict(with_channels(planes[batch], self.input_shape[0]))
         if self.keeps_grey:
-            seen = with_channels(planes, self.input_shape[0])
-            grey = (seen == seen[:, :1]).all(axis=(1, 2, 3)) & ~rejected
+            grey = ~(rejected | has_colour(with_channels(planes, self.input_shape[0])))
             restored[grey] = with_channels(restored[grey], 1)
         return restored, rejected
 
     def _rejected(self, planes: np.ndarray) -> np.ndarray:
-        rejected = np.zeros(len(planes), bool)
+        # A grey camera took no colour photo. Where the results are grey too, both sets may have been made so.
+        grey_camera = bool(self.signatures) and self.input_shape[0] < self.output_shape[0]
+        rejected = has_colour(planes) & grey_camera
         for signature in self.signatures if len(planes) else ():
             rejected |= signature.rejects(with_channels(planes, self.input_shape[0]))
         return rejected

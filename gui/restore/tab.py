@@ -166,6 +166,7 @@ class RestoreTab(Tab):
         add = partial(self.add_action, "Restore")
         add("&Next face", lambda: self.filmstrip.step(1), ["Right", "PgDown"])
         add("&Previous face", lambda: self.filmstrip.step(-1), ["Left", "PgUp"])
+        add("&Filter the faces", self.filmstrip.focus_filter, "Ctrl+F")
         self.find_eyes = add("Find the &eyes again", lambda: self.gallery.set_eyes(None), "E")
         add("Forget the first &click", self.board.photo.forget_click, "Esc")
         self.add_separator("Restore")

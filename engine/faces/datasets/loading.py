@@ -11,6 +11,7 @@ from bayeslens.engine.faces.alignment import DEFAULT_SIZE, Alignment, Size, requ
 from bayeslens.engine.faces.datasets.people import guess_people, read_people
 from bayeslens.engine.faces.datasets.sets import FaceInPhoto, FaceSet
 from bayeslens.engine.faces.limits import MAX_FACES, MAX_VALUES
+from bayeslens.engine.faces.resampling import channels_first, has_colour
 from bayeslens.engine.files import PathLike, explaining_os_errors
 from bayeslens.engine.images import open_image, to_grey
 from bayeslens.engine.jobs import parallel_map, stage
@@ -18,8 +19,6 @@ from bayeslens.engine.landmarks.annotation import Annotation
 from bayeslens.engine.landmarks.missing import estimated_eye_centres
 from bayeslens.engine.landmarks.scheme import Scheme
 from bayeslens.engine.landmarks.store.folder import read_folder
-
-_FAINTEST_COLOUR = 1.02  # In levels. Grey photos saved as colour JPEG differ by less between channels.
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,17 +105,14 @@ def _stacked(crops: list[_Crop], colour: bool) -> np.ndarray:
     whites = {
         kind: max(crop.white for crop in crops if crop.kind == kind) for kind in {crop.kind for crop in crops}
     }
-    colour = colour and 2 * sum(map(_has_colour, crops)) > len(crops)
+    colour = colour and 2 * sum(has_colour(channels_first(crop.pixels[None]))[0] for crop in crops) > len(
+        crops
+    )
     stack = np.empty((len(crops), *crops[0].alignment.size, *((3,) if colour else ())), np.float32)
     for face, crop in zip(stack, crops, strict=True):
         face[:] = np.atleast_3d(crop.pixels) if colour else to_grey(crop.pixels)
         face *= crop.white / whites[crop.kind]
     return stack
-
-
-def _has_colour(crop: _Crop) -> bool:
-    spread = float(np.abs(np.diff(crop.pixels[::4, ::4])).mean())
-    return crop.pixels.ndim == 3 and spread > _FAINTEST_COLOUR
 
 
 def _in_photos(folder: Path, faces: list[Annotation], scheme: Scheme) -> list[FaceInPhoto]:

@@ -56,14 +56,15 @@ def _fit(sets: TrainingSets, colourise: bool) -> Restorer:
 
 
 def _signatures(sets: TrainingSets, learned: "Camera") -> tuple[Signature, ...]:
-    """What tells this camera's faces from others. Levels do only if it changes them."""
+    """What tells this camera's faces apart. Levels do if it bends them, but under a threshold they jump."""
     from bayeslens.engine.faces.camera.evidence import sample
 
     if not learned.faults():
         return ()
     clean, real = sample(sets.clean).planes, sample(sets.degraded).planes
     stacks = real, learned.simulate(clean, real.shape[2:]), conformed(clean, real.shape[1:])
-    summaries = ("texture", "levels") if learned.changes_tone else ("texture",)
+    by_levels = learned.changes_tone and learned.threshold_level() is None
+    summaries = ("texture", "levels") if by_levels else ("texture",)
     return tuple(Signature.of(summary, *stacks) for summary in summaries)
 
 

@@ -6,7 +6,9 @@ from face_folders import SIZE, decibels, fit
 
 from bayeslens.engine import degrade, draw_faces, fit_restorer, load_face_set
 from bayeslens.engine.faces.datasets.schemes import join_schemes
+from bayeslens.engine.faces.examples import prepare_examples
 from bayeslens.engine.faces.resampling import gaussian_blur
+from bayeslens.engine.faces.training import TrainingSets
 
 
 def in_another_room(images):
@@ -44,9 +46,10 @@ def test_darker_skin_is_not_taken_for_a_tone_curve(faces):
     dark, new, light = order[:24:2], order[1:24:2], order[35:]
     seen = degrade(faces.images, "noise=0.5")
     sets = faces.images[light], faces.points[light], seen[dark], faces.points[dark]
+    learned = TrainingSets(*prepare_examples(*sets, None, None))
 
     def lightening(method):
-        return (fit_restorer(*sets, method=method).restore(seen[new]) - seen[new])[:, 28:42, 14:32].mean()
+        return (fit(learned, method).restore(seen[new]) - seen[new])[:, 28:42, 14:32].mean()
 
     assert abs(lightening("auto")) < 1 < 10 < lightening("camera")
 
@@ -65,9 +68,12 @@ def test_grey_faces_get_colour_only_when_it_is_asked_for():
     drawn = draw_faces(24, size=(48, 36), colour=True).take(range(0, 96, 4))
     seen = degrade(drawn.grey().images, "tone=2.2")
     sets = drawn.images[:12], drawn.points[:12], seen[12:22], drawn.points[12:22]
-    plain, coloured = (fit_restorer(*sets, **asked).restore(seen[22:]) for asked in ({}, {"colourise": True}))
+    learned = TrainingSets(*prepare_examples(*sets, None, None))
+    plain, coloured = (fit(learned, colourise=asked).restore(seen[22:]) for asked in (False, True))
     assert np.ptp(plain, axis=3).max() == 0 and np.ptp(coloured, axis=3).mean() > 10
     assert decibels(plain[..., 0], drawn.grey().images[22:]) > 24
+    in_colour = degrade(drawn.images[22:], "tone=2.2")
+    np.testing.assert_array_equal(fit(learned).restore(in_colour), in_colour)
 
 
 def test_sixteen_bit_and_float_copies_of_the_sets_give_the_same_restorer(faces):

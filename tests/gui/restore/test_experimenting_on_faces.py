@@ -4,7 +4,7 @@ import threading
 
 import numpy as np
 import pytest
-from face_folders import SIZE, fit, serving, write_faces
+from face_folders import SIZE, fit, registering_lift, serving, write_faces
 from PySide6.QtCore import QPointF, Qt
 
 from bayeslens.engine import psnr, read_image
@@ -148,3 +148,26 @@ def test_downloading_real_faces_with_a_cancel_and_a_failure_on_the_way(
     status = tab.setup.folders["experiment"].status.text()
     assert "28 faces of 7 people" in status and "DeBruine" in status and not tab.banner.text()
     assert pixels(tab, "original").shape == SIZE
+
+
+def test_a_photo_meets_the_drawn_faces_restorers_only_when_one_is_named(open_tab, settle, tmp_path):
+    write_faces(tmp_path / "mine", range(20, 21), degradation="threshold", margin=10, marked=False)
+    tab = open_tab(tmp_path / "mine" / "021-open.png")
+    entry = tab.gallery.current
+    assert entry.face.name == "021-open.png" and not entry.results and "drawn faces" in tab.hint.text()
+    assert tab.hint.isVisible() and entry not in tab.gallery.restorable
+    assert not tab.export_actions["face"].isEnabled()
+    tab.method.setCurrentText("Camera")
+    settle(tab)
+    assert tab.board.isVisible() and pixels(tab, "camera").shape == SIZE
+
+
+@registering_lift()
+def test_a_registered_method_gets_a_pane_a_score_and_a_control(open_tab, settle):
+    tab = open_tab()
+    tab.tuning.form.controls["levels"].setValue(4)
+    tab.method.setCurrentText("Lift")
+    settle(tab)
+    assert tab.board.panes["lift"].isVisible() and float(tab.board.scores.cells["lift"][0].text()) > 0
+    np.testing.assert_array_equal(pixels(tab, "lift"), np.minimum(pixels(tab, "input") + 4, 255))
+    assert tab.session.chosen.record == {"method": "lift", "levels": 4}

@@ -1,10 +1,12 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from face_folders import write_faces
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QDialogButtonBox, QLabel
 
-from bayeslens.engine import Annotation, psnr, read_image
+from bayeslens.engine import Annotation, psnr, read_image, write_image
 from bayeslens.engine.landmarks.store.folder import write_annotations
 from bayeslens.gui.restore.people_dialog import PeopleDialog
 
@@ -116,3 +118,30 @@ def test_unusable_folders_and_restorers_say_what_to_do(open_tab, settle, tmp_pat
         settle(tab)
         assert words in tab.banner.text()
     assert tab.setup.folders["experiment"].mark.isEnabled()
+
+
+def test_eyes_clicked_in_a_photo_with_no_face_found_are_kept_for_the_next_window(
+    open_tab, qtbot, settle, tmp_path
+):
+    (tmp_path / "new" / "ann").mkdir(parents=True)
+    write_image(tmp_path / "new" / "ann" / "blank.png", np.full((60, 60), 90, np.uint8))
+    paths = (
+        Path(__file__).parents[2] / "released" / "restorers" / "with-eye-finder.restorer",
+        tmp_path / "new",
+    )
+    tab = open_tab(*paths)
+    assert tab.gallery.current.face.name == "ann/blank.png" and tab.board.shown == [tab.board.photo]
+    assert (
+        "No face was found" in tab.board.photo.caption.text() and not tab.export_actions["face"].isEnabled()
+    )
+    view, wanted = tab.board.photo.view, np.array([[20, 25], [38, 27]])
+    for eye in wanted:
+        qtbot.mouseClick(view.viewport(), LEFT, pos=view.mapFromScene(view.box.mapViewToScene(QPointF(*eye))))
+    settle(tab)
+    assert tab.export_actions["face"].isEnabled()
+    tab.window().close()
+    again = open_tab(*paths)
+    assert again.gallery.current.aligned.eyes == pytest.approx(wanted, abs=1)
+    qtbot.keyClick(again, Qt.Key.Key_E)
+    settle(again)
+    assert open_tab(*paths).gallery.current.faceless
