@@ -82,4 +82,5 @@ class Board(PaneGrid):
             )
         pane.view.set_notice(notice)
         chosen = session.chosen and session.chosen_name == name
-        self._titles[name].setText(result_titles()[name] + (" ★" if chosen else ""))
+        title = self._titles[name]
+        title.setText(title.text().removesuffix(" ★") + (" ★" if chosen else ""))

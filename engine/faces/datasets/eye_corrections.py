@@ -13,7 +13,7 @@ import numpy as np
 from bayeslens.engine.faces.datasets.sets import FaceInPhoto
 from bayeslens.engine.files import explaining_os_errors
 from bayeslens.engine.landmarks.documents import Document
-from bayeslens.engine.landmarks.store.directory import Store
+from bayeslens.engine.landmarks.store.directory import Store, saving_lock
 
 _FILE, _FORMAT, _VERSION = "eyes.json", "bayeslens-eyes", 1
 
@@ -28,7 +28,7 @@ def read_eye_correction(face: FaceInPhoto) -> np.ndarray | None:
 def write_eye_correction(face: FaceInPhoto, eyes: np.ndarray | None) -> str | None:
     """Save a correction, or with None drop it. Returns a warning if it had to be kept elsewhere."""
     store, key = Store(face.path.parent), (_checksum(face.path), face.number)
-    with store.locked():
+    with saving_lock():
         entries = _read(face.path.parent)
         if entries.pop(key, None) is None and eyes is None:
             return None

@@ -9,7 +9,7 @@ from pathlib import Path, PurePath, PurePosixPath
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.faces.limits import MIN_PEOPLE
 from bayeslens.engine.landmarks.documents import Document
-from bayeslens.engine.landmarks.store.directory import Store
+from bayeslens.engine.landmarks.store.directory import Store, saving_lock
 
 _FILE, _FORMAT, _VERSION = "people.json", "bayeslens-people", 1
 _CAMERA_PREFIXES = {"img", "dsc", "dscf", "dscn", "pxl", "image", "photo", "frame", "face"}
@@ -112,7 +112,7 @@ def write_people(root: Path, people: Mapping[str, str]) -> str | None:
     warning = None
     for folder, changes in by_folder.items():
         store = Store(root / folder)
-        with store.locked():
+        with saving_lock():
             content = {"format": _FORMAT, "version": _VERSION, "people": _read(root / folder) | changes}
             warning = store.write(_FILE, json.dumps(content, indent=2) + "\n") or warning
     return warning

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
@@ -15,6 +16,7 @@ from bayeslens.engine.cli.main import main
 from bayeslens.engine.faces.datasets.eye_corrections import read_eye_correction, write_eye_correction
 from bayeslens.engine.faces.datasets.people import write_people
 from bayeslens.engine.faces.datasets.sets import FaceInPhoto
+from bayeslens.engine.landmarks.store.directory import Store
 
 
 def restore(*words):
@@ -70,7 +72,7 @@ def test_a_copy_in_another_depth_or_format_gives_the_same_face(run):
     photo = read_image("new/a.png")
     write_image("new/deep.png", photo * np.uint16(257))
     write_image("new/float.tif", photo / np.float32(255), dtype=np.float32)
-    write_image("new/modern.jxl", photo)
+    Path("new/modern.jxl").write_bytes(imagecodecs.jpegxl_encode(photo, lossless=True))
     assert run() == 0
     plain = read_image("out/a.png")
     assert psnr(run.truth, plain) > 22
@@ -131,6 +133,15 @@ def test_who_is_who_holds_from_the_parent_and_from_the_subfolder(tmp_path):
         "p1/002-open.png",
     ]
     assert part.subjects[part.names.index("002-open.png")] == "ann"
+
+
+def test_who_is_who_moves_into_a_folder_that_has_become_writable(tmp_path):
+    write_tree(tmp_path, range(1))
+    store = Store(tmp_path / "p0")
+    released = '{"format": "bayeslens-people", "version": 1, "people": {"001-open.png": "ann"}}'
+    store.write_in(store.spare, "people.json", released)
+    assert "ann" in load_face_set(tmp_path, size=SIZE).subjects
+    assert (store.home / "people.json").read_text() == released and not (store.spare / "people.json").exists()
 
 
 def test_all_that_stands_in_the_way_is_said_at_once(tmp_path, monkeypatch, capsys):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from face_folders import decibels, fit
@@ -50,6 +52,8 @@ def test_the_webcam_is_learned_and_undone(trial):
     assert restorer.method == "camera"
     assert camera.blur == pytest.approx(1.2, abs=0.15) and camera.gamma == pytest.approx(2.2, abs=0.15)
     assert camera.noise_at(np.array(64)) == pytest.approx(8, rel=0.15)
+    without_networks = replace(restorer, model=replace(restorer.model, inverse=None))
+    assert decibels(without_networks.restore(inputs), originals) > decibels(inputs, originals) + 8
     minimax = decibels(fit(learned, "minimax").restore(inputs), originals)
     assert decibels(restorer.restore(inputs), originals) > minimax + 7
 

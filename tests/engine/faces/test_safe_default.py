@@ -28,6 +28,7 @@ def test_faces_that_no_camera_explains_come_back_as_they_are(trial, spoil):
     sets, inputs, _ = trial(spoil)
     restorer = fit(sets)
     assert restorer.method == "unchanged" and "left as they are, because" in restorer.reason
+    assert "failed its check" in fit(sets, "camera").reason
     np.testing.assert_array_equal(restorer.restore(inputs), inputs.clip(0, 255))
 
 

@@ -171,3 +171,4 @@ def test_a_registered_method_gets_a_pane_a_score_and_a_control(open_tab, settle)
     assert tab.board.panes["lift"].isVisible() and float(tab.board.scores.cells["lift"][0].text()) > 0
     np.testing.assert_array_equal(pixels(tab, "lift"), np.minimum(pixels(tab, "input") + 4, 255))
     assert tab.session.chosen.record == {"method": "lift", "levels": 4}
+    tab.window().close()
