@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path, PurePath, PurePosixPath
 
 from bayeslens.engine.errors import BayesLensError
@@ -99,6 +100,7 @@ def read_people(root: Path, images: Iterable[str] = ("",)) -> dict[str, str]:
     """The corrections in the stores of these images' folders: a person for each face's name, relative to `root`."""
     people: dict[str, str] = {}
     for folder in dict.fromkeys(image.rpartition("/")[0] for image in images):
+        _move_into_folder(Store(root / folder))
         people |= {str(PurePosixPath(folder, name)): person for name, person in _read(root / folder).items()}
     return people
 
@@ -116,6 +118,13 @@ def write_people(root: Path, people: Mapping[str, str]) -> str | None:
             content = {"format": _FORMAT, "version": _VERSION, "people": _read(root / folder) | changes}
             warning = store.write(_FILE, json.dumps(content, indent=2) + "\n") or warning
     return warning
+
+
+def _move_into_folder(store: Store) -> None:
+    """Corrections made while the folder was read-only belong in it, and no later save may ever take them there."""
+    if store.find(_FILE) == store.spare / _FILE:
+        with suppress(BayesLensError), saving_lock():
+            store.move_into_folder()
 
 
 def _read(folder: Path) -> dict[str, str]:
