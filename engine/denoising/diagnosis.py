@@ -7,7 +7,7 @@ import numpy as np
 
 from bayeslens.engine.denoising.defects import repair
 from bayeslens.engine.denoising.noise import NoiseModel, ShotNoise, estimate_noise_model
-from bayeslens.engine.denoising.noise.drawings import is_drawing
+from bayeslens.engine.denoising.noise.drawings import noise_of_drawing
 from bayeslens.engine.denoising.noise.model import thinned
 from bayeslens.engine.denoising.noise.shot_estimate import find_shot_noise
 from bayeslens.engine.denoising.plan import NoisyPlane
@@ -41,8 +41,8 @@ def diagnose(plane: NoisyPlane, learned: bool, strength: float = 1.0) -> Diagnos
 
     A `strength` above 1 says that the user sees noise, and makes the meter readier to believe it.
     """
-    if plane.noise is None and is_drawing(plane.pixels):
-        return Diagnosis(plane.pixels, _NO_NOISE)
+    if plane.noise is None and (paper := noise_of_drawing(plane.pixels)) is not None:
+        return Diagnosis(plane.pixels, NoiseModel.white(paper))
     pixels, notes = repair(plane.pixels, plane.ignored) if plane.pixels.ndim == 2 else (plane.pixels, ())
     noise = plane.noise or (_by_meter(pixels, plane, strength) if learned else _by_statistics(pixels, plane))
     found = Diagnosis(pixels, noise, notes)

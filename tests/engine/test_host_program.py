@@ -32,7 +32,7 @@ def state():
     }
 
 # What these libraries change as they load is not the engine's doing.
-import imageio.v3, pooch, requests, scipy.ndimage, scipy.optimize, scipy.sparse, scipy.special, skimage.restoration
+import imageio.v3, requests, scipy.ndimage, scipy.optimize, scipy.sparse, scipy.special, skimage.restoration
 
 before = state()
 import bayeslens.engine as engine

@@ -11,8 +11,9 @@ from bayeslens.engine.kernels import kernel
 _BEYOND_THE_REST, _BEYOND_THE_SPREAD = 2.8, 8.0
 # In counted light it is also this many σ out, so that one large pulse of a photomultiplier is not one.
 _BEYOND_SHOT_NOISE = 6.5
-# The nearest pixels of a real spot get more than this share of its height.
-_LEAST_SPREAD = 0.08
+# The nearest pixels of a real spot get more than this share of its height. Noise may raise those of a hot
+# pixel by the second share of the least height that counts.
+_LEAST_SPREAD, _CHANCE = 0.08, 0.06
 _SAMPLED_ROWS = 128
 
 
@@ -60,7 +61,7 @@ def _find(pixels: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
                 ground, spread = _surroundings(pixels, y, x)
                 rise = pixels[y, x] - ground
                 is_far = abs(rise) > max(least, _BEYOND_THE_SPREAD * spread)
-                if is_far and (beside - ground) / rise < _LEAST_SPREAD + spread / 2 / abs(rise):
+                if is_far and (beside - ground) / rise < _LEAST_SPREAD + _CHANCE * least / abs(rise):
                     places.append(y * width + x)
                     values.append((beside + ground) / 2)
     return np.array(places)[1:], np.array(values)[1:]
@@ -68,15 +69,12 @@ def _find(pixels: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel
 def _surroundings(pixels: np.ndarray, y: int, x: int) -> tuple[float, float]:
-    """The mean and standard deviation of the 5×5 square, without its centre and the two extremes of the rest.
+    """The median and standard deviation of the 5×5 square, without its centre and the two extremes of the rest.
 
     An extreme may be a second lone pixel.
     """
     square = pixels[max(y - 2, 0) : y + 3, max(x - 2, 0) : x + 3].astype(np.float64).ravel()
     centre = min(y, 2) * (min(x + 3, pixels.shape[1]) - max(x - 2, 0)) + min(x, 2)
     square[centre] = square[-1]
-    others = square[:-1]
-    lowest, highest = others.argmin(), others.argmax()
-    mean = (others.sum() - others[lowest] - others[highest]) / (len(others) - 2)
-    others[lowest] = others[highest] = mean
-    return mean, np.sqrt(((others - mean) ** 2).sum() / (len(others) - 2))
+    others = np.sort(square[:-1])[1:-1]
+    return others[len(others) // 2], others.std()

@@ -14,6 +14,8 @@ _BANDS, _ROWS_TO_DETECT, _ROWS_TO_MEASURE = 8, 256, 1024
 # Stripes are believed if neighbours differ this many times more than the bands' disagreement explains, and if
 # their standard deviation lies between these multiples of the noise's. Stronger ones are taken for picture.
 _AGREEMENT, _FAINTEST, _STRONGEST = 2.0, 0.08, 3.5
+# What is then measured must lie within these multiples of what was detected.
+_LEAST_FOUND, _MOST_FOUND = 0.65, 2.0
 # Columns are compared at these distances. The far ones fix wide stripes, where the ground is plain.
 _LAGS = (1, 2, 3, 6, 13, 27, 55)
 # A difference further than this many σ from its column's median comes from the picture.
@@ -39,7 +41,7 @@ def _column_offsets(pixels: np.ndarray, ignored: np.ndarray) -> np.ndarray | Non
     rows = _sampled_rows(len(pixels), _ROWS_TO_DETECT)
     sample = pixels[rows].astype(float)
     bends = np.diff(sample, 2, axis=1)
-    sigma = np.mean(np.abs(np.diff(bends, axis=0)).clip(max=4 * np.std(bends))) / np.sqrt(24 / np.pi)
+    sigma = np.median(np.abs(np.diff(bends, axis=0))) / _MAD / np.sqrt(12)
     if sigma == 0:
         return None
     # Second differences ignore a gradient, and medians ignore the few true edges that span the image.
@@ -51,7 +53,13 @@ def _column_offsets(pixels: np.ndarray, ignored: np.ndarray) -> np.ndarray | Non
         return None
     rows = _sampled_rows(len(pixels), _ROWS_TO_MEASURE)
     with single_blas_thread():
-        return sigma * _without_picture(_profile(pixels[rows] / sigma, ~ignored[rows], strength))
+        profile = _profile(pixels[rows] / sigma, ~ignored[rows], strength)
+    # Lines of text make the bands agree too, but leave the plain ground between their strokes level.
+    if np.median(np.abs(np.diff(profile, 2))) / _MAD < _LEAST_FOUND * common:
+        return None
+    offsets = _without_picture(profile)
+    # A grating is smoother than stripes of its strength would be.
+    return sigma * offsets if offsets.std() < _MOST_FOUND * strength else None
 
 
 def _sampled_rows(height: int, most: int) -> np.ndarray:

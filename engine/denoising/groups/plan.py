@@ -29,6 +29,8 @@ _LEAST_LEVEL = 0.05
 # The passes forget most of their pilot, so a rough fit and blocks that do not overlap serve as well as any.
 _PILOT_PATCH, _FITTED_PATCHES, _FIT_ITERATIONS = 8, 256, 1
 _PILOT_ROWS = 16
+# The rough prior has not seen a rare lamp, and would take a share of it away. No noise is this many σ strong.
+_MOST_REMOVED = 8
 
 
 #: Takes a region's noisy channels and what the filter removed from them, both C×H×W in units of the noise, and
@@ -115,6 +117,8 @@ class NonlocalPlan:
                     removed = self._refine(
                         noisy, removed, self._local_level(part, removed, whitener), len(self.tiles) == 1
                     )
+            # Skewed noise would lose more above than below, and with it some light.
+            removed -= removed.mean(axis=(1, 2), keepdims=True)
             return self._image.without(region, whitener.restore(removed)[:, :height, :width])
 
     def _local_level(self, part: np.ndarray, removed: np.ndarray, whitener: Whitener) -> np.ndarray | float:
@@ -143,7 +147,7 @@ class NonlocalPlan:
         residual = np.empty_like(noisy)
         for (channel, tops), strip in zip(tasks, parallel_map(estimate, tasks), strict=True):
             residual[channel, tops[0] : tops[-1] + size] = strip
-        return residual
+        return np.clip(residual, -_MOST_REMOVED, _MOST_REMOVED, out=residual)
 
 
 def with_halo(tile: Tile, shape: tuple[int, ...]) -> tuple[Tile, Tile]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayeslens.engine.denoising.noise.blocks import HALVES, RADIUS, SIDE, Blocks, flattest, sample_blocks
 from bayeslens.engine.denoising.noise.brightness import variance_curve
-from bayeslens.engine.denoising.noise.drawings import is_drawing
+from bayeslens.engine.denoising.noise.drawings import noise_of_drawing
 from bayeslens.engine.denoising.noise.model import NoiseModel
 from bayeslens.engine.denoising.noise.spectrum import noise_spectrum, radial_profile
 from bayeslens.engine.images import check_image, split_alpha
@@ -37,8 +37,8 @@ def estimate_noise_model(image: np.ndarray, ignored: np.ndarray | None = None) -
     colour, alpha = split_alpha(check_image(image))
     if ignored is None and alpha is not None:
         ignored = alpha == 0
-    if is_drawing(colour):
-        return NoiseModel.white(0.0)
+    if (paper := noise_of_drawing(colour)) is not None:
+        return NoiseModel.white(paper)
     if min(colour.shape[:2]) < _SMALLEST_SIDE:
         return NoiseModel.white(_level_of_small_image(colour))
     with single_blas_thread():

@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter
 from scipy.signal import welch
 from skimage import data
 
-from bayeslens.engine import BayesLensError, estimate_noise, read_image
+from bayeslens.engine import BayesLensError, estimate_noise, measure_noise, read_image
 from bayeslens.engine.denoising.colour import to_opponent
 from bayeslens.engine.denoising.noise import NoiseModel, camera_noise, estimate_noise_model
 from bayeslens.engine.images import quantise
@@ -155,3 +155,23 @@ def test_a_model_scales_and_describes_itself():
 def test_senseless_input_is_refused(make):
     with pytest.raises(BayesLensError):
         make()
+
+
+def test_a_box_gives_white_noise_under_any_shading(rng):
+    noisy = RAMP + 6 * rng.standard_normal(RAMP.shape)
+    noisy[:, 300:] += 90 * rng.standard_normal((300, 100))
+    model = measure_noise(noisy, np.s_[40:120, 100:220])
+    assert model.sigma == pytest.approx(6, rel=0.03) and model.spectrum == ()
+
+
+def test_a_box_gives_the_spectrum_of_grain():
+    noisy, truth = camera_noise(np.full((200, 200, 3), 120, np.uint8), 12)
+    model, frequencies = measure_noise(noisy, np.s_[20:180, 20:180]), [0.06, 0.15, 0.3]
+    found, true = (each.sigma * np.sqrt(each.power(frequencies)) for each in (model, truth))
+    np.testing.assert_allclose(found, true, rtol=0.15)
+
+
+@pytest.mark.parametrize("box", [np.s_[:5, :50], np.s_[10:10, :], np.s_[500:600, :]])
+def test_a_box_that_is_too_small_is_refused(box):
+    with pytest.raises(BayesLensError, match="at least 12"):
+        measure_noise(RAMP, box)
