@@ -202,6 +202,7 @@ class DenoiseTab(Tab):
         add, filmstrip = partial(self.add_action, "Image"), self.browser.filmstrip
         add("&Next image", lambda: filmstrip.step(1), ["Right", "PgDown"])
         add("&Previous image", lambda: filmstrip.step(-1), ["Left", "PgUp"])
+        add("&Find an image", filmstrip.focus_filter, "Ctrl+F")
         self._stack_actions = [
             add("Ne&xt plane", lambda: self.stack_bar.step(1), "Down"),
             add("Pre&vious plane", lambda: self.stack_bar.step(-1), "Up"),

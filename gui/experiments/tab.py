@@ -25,7 +25,7 @@ from bayeslens.gui.experiments.figure import Figure
 from bayeslens.gui.experiments.numbers import Numbers
 from bayeslens.gui.widgets import dialogs
 from bayeslens.gui.widgets.option_form import OptionForm
-from bayeslens.gui.widgets.tab import Tab, action_button, saved_bytes
+from bayeslens.gui.widgets.tab import Tab, action_button, restore_splitter, saved_value
 from bayeslens.gui.widgets.text import heading, plain_label, plain_tip
 from bayeslens.gui.widgets.workspace import Workspace
 
@@ -115,8 +115,8 @@ class ExperimentsTab(Tab):
         settings.setValue("experiment", self.experiment.name if self.experiments else self._first_name)
 
     def restore_state(self, settings: QSettings) -> None:
-        self._splitter.restoreState(saved_bytes(settings, "splitter"))
-        self._first_name = str(settings.value("experiment", ""))
+        restore_splitter(self._splitter, settings)
+        self._first_name = saved_value(settings, "experiment", "")
 
     def _lay_out(self) -> None:
         def row(*items: Any) -> QHBoxLayout:

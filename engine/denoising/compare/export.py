@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -38,32 +39,22 @@ def export_denoised(
     output.check(image)
     finished: list[Result] = []
 
-    def results() -> Iterator[Result]:
+    def denoised_planes() -> Iterator[np.ndarray]:
         for index, step in in_stages(list(image.indices())):
             with step:
                 result = comparison.run(Request(source, (method,), index))[-1]
             finished.append(replace(result, pixels=_NO_PIXELS, noisy=_NO_PIXELS, stored=image))
-            yield result
+            yield result.pixels
+            del result  # Or it would stay in memory while the next plane is denoised.
 
-    planes = results()
-    first = next(planes)
-    if not image.is_stack:
-        sigmas: tuple[float, ...] = (first.sigma or 0.0,)
-        description = record(first)
-        path = output.write(first.pixels, image, description)
-    else:
-        # A file's description comes before its planes, so it has the notes of the first plane only.
-        sigmas = comparison.channel_sigmas(method)
-        description = record(first, sigmas)
-        path = output.write(_pixels(first, planes), image, description)
+    # A file's description comes before its pixels, so that of a stack has the notes of its first plane only.
+    planes = denoised_planes()
+    planes = chain(iter([next(planes)]), planes)
+    sigmas = comparison.channel_sigmas(method) if image.is_stack else (finished[0].sigma or 0.0,)
+    description = record(finished[0], sigmas)
+    path = output.write(planes if image.is_stack else next(planes), image, description)
     total = _total(finished)
     return Exported(path, sigmas, total.psnr, total.notes, score_row(total, name, description))
-
-
-def _pixels(first: Result, rest: Iterator[Result]) -> Iterator[np.ndarray]:
-    yield first.pixels
-    for result in rest:
-        yield result.pixels
 
 
 def _total(results: list[Result]) -> Result:

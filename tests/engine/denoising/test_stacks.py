@@ -124,3 +124,10 @@ def test_the_memory_of_an_export_follows_the_plane_and_not_the_stack(tmp_path, r
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] - peaks[1] < 8 * 128 * 128 * 4
+
+
+def test_a_dim_colour_that_moves_leaves_no_ghost_beside_a_bright_one_that_is_still(rng):
+    clean = np.stack([SCENES["still"], SCENES["still"], SCENES["pan"] / 40], axis=-1)
+    stack = np.float32(clean + np.array([25, 25, 0.3]) * rng.standard_normal(clean.shape))
+    result = denoise(stack, 25, axes="TYXS", method=lambda plane, sigma: plane).image
+    assert np.std(result[..., 2] - clean[..., 2]) < 0.33
