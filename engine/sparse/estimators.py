@@ -56,7 +56,7 @@ def posterior(coefficients: ArrayLike, prior: SparsePrior, sigma: ArrayLike) -> 
 
     _for_each_batch(model, rows, keep)
     with np.errstate(over="ignore", invalid="ignore"):
-        log_likelihood = log_z + log_noise_density(rows, model.sigma)
+        log_likelihood = log_z + log_noise_density(rows / model.sigma, model.sigma)
     return Posterior(inclusion, inclusion * model.shrinkage * rows, sizes, error, log_likelihood)
 
 
@@ -93,9 +93,9 @@ def oracle(coefficients: ArrayLike, support: ArrayLike, prior: SparsePrior, sigm
     return np.where(np.asarray(support, bool), NoisyModel(prior, sigma).shrinkage * rows, 0.0)
 
 
-def log_noise_density(rows: np.ndarray, sigma: np.ndarray) -> np.ndarray:
-    """log N(β; 0, σ²I) of each row."""
-    return -0.5 * np.square(rows / sigma).sum(axis=1) - np.log(np.sqrt(2 * np.pi) * sigma).sum()
+def log_noise_density(scores: np.ndarray, sigma: np.ndarray) -> np.ndarray:
+    """log N(β; 0, σ²I) of each row of `scores`, which hold β / σ."""
+    return -0.5 * np.einsum("ij,ij->i", scores, scores) - np.log(np.sqrt(2 * np.pi) * sigma).sum()
 
 
 def check_coefficients(coefficients: ArrayLike, atoms: int | None = None) -> np.ndarray:

@@ -81,7 +81,7 @@ def em_steps(
         (to_batch(scores[part].astype(np.float32)), part.stop - part.start)
         for part in batch_slices(len(rows))
     ]
-    baseline = log_noise_density(rows, levels).mean()
+    baseline = log_noise_density(scores, levels).mean()
     prior = _first_guess(scores) if start is None else start.scaled(1 / levels)
 
     def expect(batch: tuple[np.ndarray, int]) -> np.ndarray:
