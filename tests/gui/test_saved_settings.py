@@ -114,6 +114,11 @@ def test_the_released_experiments_tab_returns(released, open_window, qtbot):
     [
         "nonsense",
         "99999999999999999999",
+        "two, words",
+        "@Invalid()",
+        "@Size(3 4)",
+        r"@ByteArray(\0\0\0\xff\0\0\0\x1\0\0\0\x2\0\0)",
+        pytest.param("x" * 5000, id="too long for a file name"),
     ],
 )
 def test_every_tab_opens_and_is_saved_again_whatever_its_settings_hold(
