@@ -4,7 +4,6 @@ from .batch import BatchReport, plan_outputs, run_batch
 from .decoders.base import MAX_PIXELS
 from .depth import DEPTHS
 from .display import display_levels, histogram
-from .folders import find_images, list_images, output_paths
 from .image import STACK_AXES, Image
 from .metadata import Metadata
 from .metadata.profiles import to_screen
@@ -22,7 +21,7 @@ from .pixels import (
     white_for,
     white_level,
 )
-from .reading import Picture, image_header, image_size, open_image, read_image, read_picture, read_thumbnail
+from .reading import image_header, image_size, open_image, read_image, read_thumbnail
 from .suffixes import IMAGE_SUFFIXES, is_image_name
 from .tree import (
     ImageFile,
@@ -35,7 +34,7 @@ from .tree import (
     walk_inputs,
     walk_tree,
 )
-from .writing import WRITABLE_SUFFIXES, check_writable, format_of, write_image
+from .writing import WRITABLE_SUFFIXES, format_of, write_image
 
 __all__ = [
     "DEPTHS",
@@ -51,31 +50,25 @@ __all__ = [
     "Metadata",
     "Output",
     "PassedOver",
-    "Picture",
     "Reason",
     "check_image",
-    "check_writable",
     "display_levels",
-    "find_images",
     "format_of",
     "histogram",
     "image_header",
     "image_size",
     "is_image_name",
     "join_alpha",
-    "list_images",
     "list_inputs",
     "list_tree",
     "natural_key",
     "opacity",
     "open_image",
-    "output_paths",
     "peak_of",
     "plan_outputs",
     "psnr",
     "quantise",
     "read_image",
-    "read_picture",
     "read_thumbnail",
     "run_batch",
     "split_alpha",

@@ -83,11 +83,8 @@ class Output:
         with explaining_os_errors("write", self.path), ExitStack() as cleanup:
             folder.mkdir(parents=True, exist_ok=True)
             planes: Iterable[np.ndarray] = result if source.is_stack else list(result)
-            if (
-                self.options.depth == "auto"
-                and may_need_floats(source)
-                and (self.tiff_path or format_of(self.path) is TIFF)
-            ):
+            can_be_tiff = self.tiff_path or format_of(self.path) is TIFF
+            if self.options.depth == "auto" and can_be_tiff and may_need_floats(source):
                 spool = cleanup.enter_context(tempfile.TemporaryFile(dir=folder)) if source.is_stack else None
                 planes, floats = _looked_ahead(planes, source, spool)
                 depth = Depth.chosen("float", source) if floats else depth
@@ -96,23 +93,17 @@ class Output:
         return path
 
     def _depth_for(self, source: Image) -> Depth:
-        depth = Depth.chosen(self.options.depth, source)
+        depth, kind = Depth.chosen(self.options.depth, source), format_of(self.path)
         # Whoever asks for a JPEG of a raw or HEIC photo knows that it has 8 bits.
-        if (
-            self.options.depth == "auto"
-            and source.metadata.is_photo
-            and not self.tiff_path
-            and not format_of(self.path).holds(depth.dtype)
-        ):
-            return Depth.chosen("16" if format_of(self.path).holds(np.uint16) else "8", source)
+        must_fit = self.options.depth == "auto" and source.metadata.is_photo and not self.tiff_path
+        if must_fit and not kind.holds(depth.dtype):
+            return Depth.chosen("16" if kind.holds(np.uint16) else "8", source)
         return depth
 
     def _path_for(self, source: Image, depth: Depth) -> Path:
-        path = (
-            self.tiff_path
-            if self.tiff_path and misfit(format_of(self.path), source, depth.dtype)
-            else self.path
-        )
+        path = self.path
+        if self.tiff_path and misfit(format_of(path), source, depth.dtype):
+            path = self.tiff_path
         refuse_misfit(path, source, depth.dtype, _OTHER_DEPTH)
         self.refuse_existing(path)
         return path

@@ -1,7 +1,6 @@
 """Image files to upright pixels at their own bit depth."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 import PIL.Image
@@ -16,19 +15,6 @@ from bayeslens.engine.images.pixels import to_display
 
 _MAX_ARRAY_BYTES = 16 * 2**30
 _THUMBNAIL_OVERSAMPLING = 4  # Rows and columns are skipped down to this many for each that is shown.
-
-
-@dataclass(frozen=True)
-class Picture:
-    """Pixels, and the colour profile that an export should keep."""
-
-    pixels: np.ndarray
-    icc_profile: bytes | None = None
-
-
-def read_picture(path: PathLike) -> Picture:
-    image = open_image(path).require_plane("This")
-    return Picture(image.pixels, image.metadata.icc_profile)
 
 
 def open_image(path: PathLike) -> Image:

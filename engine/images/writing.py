@@ -113,7 +113,3 @@ def refuse_misfit(path: PathLike, image: Image, dtype: DTypeLike, other_depth: s
         raise BayesLensError(
             f"Cannot write {path}: {Path(path).suffix.lower()} cannot hold {problem}{advice}."
         )
-
-
-def check_writable(path: PathLike, image: np.ndarray) -> None:
-    refuse_misfit(path, Image.from_array(image), image.dtype)

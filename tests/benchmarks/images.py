@@ -54,7 +54,7 @@ def with_pillow(path):
 
 def opening():
     peers = {
-        "heic": lambda path: np.asarray(pi_heif.open_heif(path)),
+        "heic": lambda path: pi_heif.open_heif(path).stride,  # Asking for it decodes.
         "dng": develop,
         "avif": with_pillow,
         "jxl": lambda path: imagecodecs.jpegxl_decode(path.read_bytes(), numthreads=0),

@@ -6,6 +6,7 @@ import shutil
 import struct
 import subprocess
 from pathlib import Path
+from xml.etree import ElementTree
 
 import imagecodecs
 import numpy as np
@@ -217,3 +218,11 @@ def test_damaged_exif_gives_the_tags_that_are_sound(damage):
     again = Exif.read(io.BytesIO(kept.block({})))
     assert again.main == kept.without(Base.Orientation).main
     assert damage or again.photo[Base.FNumber].value == pytest.approx(2.8)
+
+
+def test_xmp_is_filtered_by_namespace_whatever_the_prefixes():
+    packet = b"""<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:a="http://ns.adobe.com/xap/1.0/">
+        <r:Description xmlns:e="http://ns.adobe.com/exif/1.0/" a:Rating="4" e:GPSLatitude="51,30N">
+        <a:Thumbnails>secret</a:Thumbnails></r:Description></r:RDF>"""
+    for keep_place, expected in ((False, ["4"]), (True, ["4", "51,30N"])):
+        assert list(ElementTree.fromstring(filtered_xmp(packet, keep_place)).itertext()) == expected
