@@ -22,7 +22,7 @@ from bayeslens.engine.images import ImageFile, Output, list_inputs, open_image, 
 from bayeslens.engine.jobs import thread_count, use_threads
 from bayeslens.engine.options import default_values
 
-_NOTES_SHOWN = 4
+_NOTES_SHOWN, _NAMES_SHOWN = 4, 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -83,7 +83,7 @@ def run(arguments: argparse.Namespace) -> int:
     )
     pairs = [(file.path, output.path) for file, output in zip(listing.images, outputs, strict=True)]
     require_distinct_outputs([arguments.scores], pairs=pairs)
-    if note := listing.note():
+    if note := listing.note(_NAMES_SHOWN):
         say(note)
 
     from bayeslens.engine.denoising.compare.export import export_denoised

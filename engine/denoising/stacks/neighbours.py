@@ -126,7 +126,7 @@ def _alike(
         if is_copy:
             continue
         difference -= own
-        difference -= residuals.change_of_light(difference)
+        difference -= residuals.change_of_light(plane.pixels, neighbour.pixels)
         weight = test.weight(difference * _HALF_VARIANCE, LENIENT)
         for ignored in (plane.ignored, neighbour.ignored):
             if ignored is not None:

@@ -28,9 +28,6 @@ class Residuals:
             self._gain = np.empty(self._estimate.shape, np.float32)
             for gains, values in zip(self._gain, self._estimate, strict=True):
                 gains[:] = np.maximum(noise.gain(values), _LEAST_LEVEL)
-        cells = block_means(self._estimate).reshape(-1, self._estimate.shape[2])
-        self._dark_and_bright = np.array_split(np.argsort(cells.mean(axis=1)), 3)[::2]
-        self._low, self._high = (np.median(cells[part], axis=0) for part in self._dark_and_bright)
 
     @staticmethod
     def are_in_range(pixels: np.ndarray, noise: NoiseModel) -> bool:
@@ -40,22 +37,25 @@ class Residuals:
     def of(self, pixels: np.ndarray) -> np.ndarray:
         return self._in_noise_units(np.atleast_3d(pixels) - self._estimate)
 
-    def change_of_light(self, difference: np.ndarray) -> np.ndarray:
-        """The part of a difference that follows brightness all over the plane, as bleaching and flicker do."""
-        changes = block_means(difference * self._gain).reshape(-1, difference.shape[2])
-        dark, bright = (
-            self._sigma * np.median(changes[part], axis=0).astype(float) for part in self._dark_and_bright
+    def change_of_light(self, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+        """The part of the change from one plane to another that follows brightness, as bleaching and flicker do."""
+        first, second = (
+            block_means(np.atleast_3d(pixels).astype(self._estimate.dtype, copy=False)).reshape(
+                -1, self._estimate.shape[2]
+            )
+            for pixels in (before, after)
         )
-        # By chance alone the two medians differ by about this much, and peaks far above both would magnify it.
-        chance = self._sigma * _CHANCE / len(changes) ** 0.5
-        slope = (
-            (bright - dark)
-            * (np.abs(bright - dark) > chance)
-            / np.maximum(self._high - self._low, self._sigma)
+        # Unlike either plane's brightness, that of their mean is independent of the noise in their difference.
+        light, changes = (first + second) / 2, second - first
+        dark, _, bright = np.array_split(np.argsort(light.mean(axis=1)), 3)
+        rise, run = (
+            np.median(each[bright], axis=0) - np.median(each[dark], axis=0) for each in (changes, light)
         )
-        change = self._estimate - (self._high + self._low) / 2
-        change *= np.clip(slope, -_MOST_BLEACHING, _MOST_BLEACHING)
-        change += (bright + dark) / 2
+        # Peaks far above the bright third would magnify a slope that is only chance.
+        rise *= np.abs(rise) > self._sigma * _CHANCE / len(changes) ** 0.5
+        slope = np.clip(rise / np.maximum(run, self._sigma), -_MOST_BLEACHING, _MOST_BLEACHING)
+        change = self._estimate * slope
+        change += np.median(changes - slope * light, axis=0)
         return self._in_noise_units(change)
 
     def plane(self, residual: np.ndarray) -> np.ndarray:
