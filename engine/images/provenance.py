@@ -6,8 +6,9 @@ import re
 from bayeslens.engine.files import PathLike
 from bayeslens.engine.images.metadata.ifd import DirectoryReader
 
-# Results name their software. Those of version 0.1.0 have only one of these descriptions.
-_MARK = re.compile(rb'BayesLens result, nesting (\d{1,4})|\{"program": "BayesLens"|Restored by BayesLens \(')
+_MARK = re.compile(rb"BayesLens result, nesting (\d{1,4})")
+# Results of version 0.1.0 name no software, lie in no subfolders, and have one of these descriptions.
+_DESCRIPTIONS = (b'{"program": "BayesLens"', b"Restored by BayesLens (")
 _SUFFIXES = (".png", ".tif", ".tiff", ".jpg", ".jpeg", ".webp", ".pgm", ".ppm", ".pnm")
 _WINDOW = 8192  # Bytes. The mark is written before anything long, or in WebP after all that is.
 _PNG_FIRST_CHUNK = 33
@@ -37,5 +38,8 @@ def result_nesting(path: PathLike) -> int | None:
                 text += stream.read(_WINDOW)
     except OSError:
         return None  # Reading it as an image will give the cause.
-    found = _MARK.search(text) if b"BayesLens" in text else None
-    return int(found[1] or 0) if found else None
+    if b"BayesLens" not in text:
+        return None
+    if found := _MARK.search(text):
+        return int(found[1])
+    return 0 if any(description in text for description in _DESCRIPTIONS) else None

@@ -12,12 +12,13 @@ from bayeslens.engine.images.pixels import quantise
 
 _REGION = 32  # Pixels across. Chance moves the mean of so many rounded values by only 0.01.
 _SHARE_LOST = 0.015  # Of a region's light; under the 2% that exports promise.
+_MUCH_LOST = 0.05  # Only light of under 10 counts can lose so much, and there a dither would show.
 _LEAST_LOST = 0.02  # In counts: twice what chance does, and a tenth of the dimmest light that is promised.
 
 
 def rounding_loses_light(values: np.ndarray, dtype: DTypeLike, dark: float = 0) -> bool:
-    """Whether plain rounding of H×W or H×W×C `values` would change the mean, above `dark`, of any region."""
-    return any(biased.any() for _, _, biased in _rounded_strips(values, dtype, dark))
+    """Whether plain rounding of H×W or H×W×C `values` would lose much of any region's light above `dark`."""
+    return any(biased.any() for _, _, biased in _rounded_strips(values, dtype, dark, _MUCH_LOST))
 
 
 def round_keeping_light(values: np.ndarray, dtype: DTypeLike, dark: float = 0) -> np.ndarray:
@@ -28,7 +29,7 @@ def round_keeping_light(values: np.ndarray, dtype: DTypeLike, dark: float = 0) -
     offsets = _dither_offsets()[:, np.arange(width) % _REGION].reshape(
         _REGION, width, *[1] * (values.ndim - 2)
     )
-    for rows, rounded, biased in _rounded_strips(values, dtype, dark):
+    for rows, rounded, biased in _rounded_strips(values, dtype, dark, _SHARE_LOST):
         if biased.any():
             dithered = quantise(values[rows] + offsets[: len(rounded)], dtype)
             rounded = np.where(biased.repeat(_REGION, axis=0)[:width], dithered, rounded)
@@ -37,7 +38,7 @@ def round_keeping_light(values: np.ndarray, dtype: DTypeLike, dark: float = 0) -
 
 
 def _rounded_strips(
-    values: np.ndarray, dtype: DTypeLike, dark: float
+    values: np.ndarray, dtype: DTypeLike, dark: float, share: float
 ) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
     """For each row of regions: its rows, their rounded values, and which regions and channels those misstate."""
     limits, starts = np.iinfo(np.dtype(dtype).name), np.arange(0, values.shape[1], _REGION)
@@ -52,7 +53,7 @@ def _rounded_strips(
         bias, light = (
             np.abs(np.add.reduceat(part.sum(axis=0), starts)) for part in (rounded - strip, strip - dark)
         )
-        yield rows, rounded, bias > np.maximum(_SHARE_LOST * light, _LEAST_LOST * area)
+        yield rows, rounded, bias > np.maximum(share * light, _LEAST_LOST * area)
 
 
 def _dither_offsets() -> np.ndarray:

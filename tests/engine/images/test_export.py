@@ -44,6 +44,12 @@ def test_one_dim_region_beside_bright_ones_is_enough_in_deep_data(tmp_path, rng)
     assert pixels[:, :64].mean() == pytest.approx(0.3)
 
 
+def test_an_ordinary_background_keeps_its_depth_and_its_mean(tmp_path, rng):
+    source = Image.from_array(rng.normal(100.4, 4, (64, 64)).round().astype(np.uint16))
+    _, pixels = export(source, np.full((64, 64), 100.4), tmp_path)
+    assert (pixels.dtype, pixels.mean()) == (np.uint16, pytest.approx(100.4, abs=0.01))
+
+
 def test_bright_counts_keep_their_depth_and_are_rounded_plainly(tmp_path, rng):
     light = (200 + 3000 * scene()[..., 0]).astype(np.float32)
     path, pixels = export(Image.from_array(rng.poisson(light).astype(np.uint16)), light, tmp_path)

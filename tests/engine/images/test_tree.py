@@ -34,7 +34,7 @@ def export(names, folder, suffix=None, metadata=None):
         np.random.default_rng(0).integers(0, 255, (99, 99, 3), np.uint8), metadata=metadata
     )
     for output in plan_outputs(names, folder, ExportOptions(suffix)):
-        output.write(source.values, source, "A long description. " * 999)
+        output.write(source.values, source, '{"program": "BayesLens"}' + " " * 20_000)
 
 
 def reasons(listing):
