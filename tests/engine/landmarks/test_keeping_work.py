@@ -119,6 +119,15 @@ def test_a_retouched_original_keeps_its_face_beside_its_backup(root, mark_all, b
     assert shown(root) == {"1.png": 9, backup: 1}
 
 
+def test_copies_that_were_marked_differently_keep_their_own_points_when_renamed(root):
+    shutil.copy(root / "1.png", root / "copy.png")
+    for image, number in (("1.png", 1), ("copy.png", 9)):
+        mark(root, image, number)
+    (root / "1.png").rename(root / "x.png")
+    (root / "copy.png").rename(root / "y.png")
+    assert shown(root) == {"x.png": 1, "y.png": 9}
+
+
 def test_a_new_image_under_a_renamed_ones_name_is_unmarked(root, mark_all):
     mark_all(1)
     (root / "1.png").rename(root / "z.png")

@@ -171,6 +171,23 @@ def test_eyes_are_found_in_thresholded_scenes_after_training_on_crops(drawn, fin
         assert score > DOUBTFUL > loaded.search(scene > np.median(image), avoid=[eyes])[1]
 
 
+def test_placing_each_eye_improves_on_the_straightened_face(drawn, finder):
+    def mean_error(finder):
+        found = [finder.find(image > np.median(image)) for image in drawn.images[32:56]]
+        return np.linalg.norm(found - drawn.points[32:56, :2], axis=2).mean()
+
+    assert mean_error(finder) < 0.9 * mean_error(replace(finder, placer=0 * finder.placer))
+
+
+def test_the_review_sees_a_point_that_is_usual_alone_but_not_beside_its_neighbours(scheme, rng):
+    points, mouth = np.tile(scheme.template, (60, 1, 1)) + rng.normal(0, 0.004, (60, 22, 2)), [2, 3, 17, 18]
+    drops = np.linspace(-0.2, 0.2, 60)
+    points[:, mouth, 1] += drops[:, None]
+    points[10, 17, 1] -= 2 * drops[10]
+    first = review_faces([Annotation(100 * face) for face in points], scheme)[0]
+    assert (first.index, first.points) == (10, (17,)) and first.score > ODD
+
+
 def test_the_review_puts_slips_first_and_names_them(drawn, scheme):
     points = drawn.points.copy()
     points[3] = points[3, scheme.mirror_order]
