@@ -9,6 +9,7 @@ from unittest.mock import patch
 
 import numpy as np
 import platformdirs
+import tifffile
 from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QPoint, QPointF, QSettings, Qt, QTimer
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
@@ -72,11 +73,14 @@ def make_files(root):
         "deep é.TIF": photo.astype(np.uint16) * 16,
         "float.tif": photo[..., 0] / np.float32(255),
         "alpha.png": np.dstack([photo, photo[..., 0]]),
+        "gaps.tif": np.where(photo[..., 0] > 230, np.nan, photo[..., 0]).astype(np.float32),
         "flat.png": np.zeros((20, 20), np.uint8),
         "pixel.png": photo[:1, :1],
         "row.bmp": photo[:1],
     }.items():
         write_image(folders["photos <b>x"] / name, pixels)
+    counts = np.random.default_rng(0).poisson(photo[:48, :64, 0] / 8, (3, 2, 48, 64)).astype(np.uint16)
+    tifffile.imwrite(folders["photos <b>x"] / "a stack.tif", counts, imagej=True, metadata={"axes": "ZCYX"})
     (folders["photos <b>x"] / "broken.png").write_text("no image")
     faces = draw_faces(20)
     for name, chosen in (
@@ -218,8 +222,8 @@ class Walk:
         if session.image is None or tab.viewer.wiping or tab.viewer.flickering or tab.viewer.look != "image":
             return
         added, options = controls.mode.value(), dict(session.options)
-        if added and session.image.is_stack:
-            return  # Each plane has a noise field of its own, which the API cannot add.
+        if added and (session.image.is_stack or session.plane.missing is not None):
+            return  # The API cannot add noise to these.
         for name in ("strength", "colour_strength"):
             options[name] = 1 if added else getattr(controls, name).value()
         pixels, noise, axes = session.image.pixels, session.noise_setting(False).given, session.image.axes
@@ -237,7 +241,9 @@ class Walk:
                 whole = denoise(pixels, noise, method=method, axes=axes, **options).image
                 expected = Image.from_array(whole, axes).plane(session.opened.index).values
                 shown = np.atleast_3d(pane.view.picture.pixels[:, :])[..., : np.atleast_3d(expected).shape[2]]
-                assert np.array_equal(shown, np.atleast_3d(expected)), f"the {method} pane is stale"
+                assert np.array_equal(shown, np.atleast_3d(expected), equal_nan=True), (
+                    f"the {method} pane is stale"
+                )
                 self._tick = time.perf_counter()
 
     def _use_mouse(self, widget):

@@ -108,7 +108,7 @@ class Comparison:
         pixels = (
             plane.pixels if stored.missing is None else np.where(stored.missing, stored.values, plane.pixels)
         )
-        model = plane.noise and plane.noise_model
+        model = plane.noise_model if plane.noise else None
         self._noisy = _with_psnr(Result(key, pixels, pixels, stored, plane.noise, model))
         return self._noisy
 

@@ -23,7 +23,7 @@ class Residuals:
 
     def __init__(self, estimate: np.ndarray, noise: NoiseModel) -> None:
         self._shape, self._estimate, self._sigma = estimate.shape, np.atleast_3d(estimate), noise.sigma
-        self._gain = np.ones((1, 1, 1), np.float32)
+        self._gain: np.ndarray = np.ones((1, 1, 1), np.float32)
         if noise.gains:
             self._gain = np.empty(self._estimate.shape, np.float32)
             for gains, values in zip(self._gain, self._estimate, strict=True):
