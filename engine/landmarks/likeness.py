@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-# Frontal faces reach 0.98 and more. Five points at random pass 0.95, upright, about once in 4,000 times.
+# All of London, IMM and BioID pass it, while five points at random do about once in 4,000 times.
 FACE_LIKE = 0.95
 _MOST_TILT = np.radians(45)  # Half a quarter turn.
 _FEWEST_POINTS = 4  # Three points are like any other three too often.

@@ -199,8 +199,16 @@ def has_usual_order(names: Sequence[str]) -> bool:
     )
 
 
-def are_dlib_five(points: np.ndarray) -> bool:
-    """Whether faces of five unnamed points (N×5×2) lie as dlib orders them, and not as CelebA does."""
+def are_dlib_five(points: np.ndarray, *, expected: bool = False) -> bool:
+    """Whether faces of five unnamed points (N×5×2) lie as dlib orders them.
+
+    Where that is `expected`, it is enough that they lie more as dlib's do than as CelebA's, at any tilt.
+    """
+    if expected:
+        dlib, celeba = (
+            np.abs(similarity(points, one.template)) for one in (dlib_scheme(), built_in_scheme(5))
+        )
+        return bool(dlib.sum() > celeba.sum())
     return bool(np.median(upright_likeness(points, dlib_scheme().template)) > FACE_LIKE)
 
 

@@ -19,6 +19,7 @@ from bayeslens.engine.landmarks.formats.remarks import find_remark, listed_names
 from bayeslens.engine.landmarks.formats.shapes import label_order
 from bayeslens.engine.landmarks.formats.xml_files import parse_xml, root_tag, xml_text
 from bayeslens.engine.landmarks.notes import some
+from bayeslens.engine.landmarks.scheme import are_dlib_five, dlib_scheme
 
 # A point that is missing from every face would otherwise vanish and shift the rest.
 _COUNT_COMMENT = "Each face has {} parts, numbered from 0."
@@ -60,6 +61,13 @@ def read(file: LandmarkFile) -> list[Entry]:
         elif own and _AS_STORED not in comment:  # The first release wrote upright points.
             entry.orientation = 1
         entries.append(entry)
+    if (
+        len(labels) == 5
+        and not names
+        and not own
+        and are_dlib_five(np.array([e.points for e in entries]), expected=True)
+    ):
+        return [replace(entry, names=dlib_scheme().names) for entry in entries]
     return entries
 
 

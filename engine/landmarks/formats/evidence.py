@@ -20,9 +20,7 @@ class Tell(Protocol):
 
 _FRACTION_RANGE = -0.25, 1.25  # MediaPipe places points a little beyond the frame.
 _PLACEHOLDERS = 0, -1  # What tools write as x and y of a point that they lack.
-_FAR = (
-    0.5  # Of the diagonal of the other points' bounds. No built-in scheme has a point that far from the rest.
-)
+_FAR = 0.5  # Of the diagonal of the other points' bounds. Of the built-in schemes, only dlib's has a point so far out.
 _SHAPE_TOLERANCE = 0.01  # Resizing rounds each side; 1% more allows for sides cut to a multiple of 8.
 _CORNER = 0.03  # Inches or centimetres of an image of 100 dots to each, taken for pixels, stay within this.
 _MARGIN = 0.02  # Marks may lie a little outside their image.

@@ -14,14 +14,13 @@ from bayeslens.engine.landmarks.documents import SMALL_FILE
 from bayeslens.engine.landmarks.formats import SUFFIXES, formats_with
 from bayeslens.engine.landmarks.formats.entry import Entry, by_image
 from bayeslens.engine.landmarks.formats.format import Format
+from bayeslens.engine.landmarks.formats.image_index import folded, stem
 from bayeslens.engine.landmarks.formats.landmark_file import LandmarkFile
 from bayeslens.engine.landmarks.formats.locate import (
     ImageFinder,
     base_name,
-    folded,
     path_parts,
     shared_start,
-    stem,
 )
 
 

@@ -3,7 +3,6 @@
 import os
 import re
 import time
-import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -13,6 +12,7 @@ from pathlib import Path
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.images import ImageFile, is_image_name, walk_tree
+from bayeslens.engine.landmarks.formats.image_index import ImageIndex, folded, stem
 
 # The second and later faces of a.jpg go in a.face2.pts, and so on.
 _FACE_SUFFIX = re.compile(r"\.face(\d{1,6})$")
@@ -28,15 +28,6 @@ _MAX_SIBLINGS = 50  # More folders side by side are people, not the parts of one
 _COARSEST_TICK = 2.0  # Seconds, on FAT.
 
 
-def folded(name: str) -> str:
-    """A name as Windows and macOS compare it."""
-    return name.lower() if name.isascii() else unicodedata.normalize("NFKC", name).casefold()
-
-
-def stem(name: str) -> str:
-    return name.rpartition(".")[0] or name
-
-
 def base_name(name: str) -> str:
     return name.replace("\\", "/").rpartition("/")[2]
 
@@ -47,7 +38,7 @@ def face_number(file_name: str) -> int:
 
 
 def image_stem(file_name: str) -> str:
-    """ "a" for a.pts and for a.face2.pts."""
+    """The stem of the image that a file is named after: "a" for a.pts and for a.face2.pts."""
     return _FACE_SUFFIX.sub("", stem(file_name))
 
 
@@ -64,39 +55,6 @@ def shared_ending(written: str, path: Path) -> int:
     """How many of the folders that a file names before an image are really those above `path`."""
     pairs = zip(path_parts(written)[-2::-1], _absolute(path).split("/")[-2::-1], strict=False)
     return next((at for at, (a, b) in enumerate([*pairs, ("", "/")]) if folded(a) != folded(b)))
-
-
-class ImageIndex:
-    """Absolute paths of images, looked up by name or stem, in any letter case."""
-
-    def __init__(self, paths: Iterable[str]) -> None:
-        self._paths = list(paths)
-        self._by_ending: dict[int, dict[str, list[str]]] = {}
-
-    def __bool__(self) -> bool:
-        return bool(self._paths)
-
-    def matches(self, parts: Sequence[str]) -> list[str]:
-        """The images whose path ends with these folders and this name or stem. Exact spelling comes first."""
-        ending = "/".join(parts)
-        similar = self._endings(len(parts)).get(folded(ending), [])
-        if not 1 < len(similar) <= _MAX_SIBLINGS:
-            return similar
-        exact = [path for path in similar if path.endswith(f"/{ending}")]
-        return sorted(exact or [path for path in similar if stem(path).endswith(f"/{ending}")] or similar)
-
-    def has_folder(self, name: str) -> bool:
-        return folded(f"{name}/") in self._endings(2)
-
-    def _endings(self, length: int) -> dict[str, list[str]]:
-        if length not in self._by_ending:
-            index: dict[str, list[str]] = {}
-            for path in self._paths:
-                key = folded("/".join(path.split("/")[-length:]))
-                for ending in (key, stem(key), key[: key.rfind("/") + 1]):
-                    index.setdefault(ending, []).append(path)
-            self._by_ending[length] = index
-        return self._by_ending[length]
 
 
 class ImageFinder:
@@ -123,10 +81,6 @@ class ImageFinder:
     def owners(self, file_name: str) -> list[str]:
         """The folder's images that a landmark file, named within the folder, may belong to by its name."""
         return [name for path in self._owners(f"{self._root}/{file_name}") if (name := self._inside(path))]
-
-    def matches(self, name: str) -> list[str]:
-        """The images directly in the folder that have this name or stem."""
-        return [base_name(path) for path in self._listing(self._root)[0].matches([name])] if name else []
 
     def label_folders(self, image_folder: str) -> list[str]:
         """The subfolders, other than itself, that may hold the files of this subfolder's images."""

@@ -12,8 +12,9 @@ from bayeslens.engine.landmarks.documents import quoted
 from bayeslens.engine.landmarks.formats import evidence
 from bayeslens.engine.landmarks.formats.entry import Entry, Unit
 from bayeslens.engine.landmarks.formats.format import Format
+from bayeslens.engine.landmarks.formats.image_index import folded
 from bayeslens.engine.landmarks.formats.landmark_file import LandmarkFile
-from bayeslens.engine.landmarks.formats.locate import base_name, folded, image_stem, path_parts, shared_ending
+from bayeslens.engine.landmarks.formats.locate import base_name, image_stem, path_parts, shared_ending
 from bayeslens.engine.landmarks.formats.orientation import Geometry, turned_upright
 from bayeslens.engine.landmarks.scheme import are_dlib_five, dlib_scheme, in_built_in_order
 

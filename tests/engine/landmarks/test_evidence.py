@@ -143,6 +143,16 @@ def test_dlibs_five_points_are_known_by_their_shape(read):
     assert_array_equal(in_scheme(dlib, built_in_scheme(68)).points[[45, 42, 36, 39, 33]], corners)
 
 
+@pytest.mark.parametrize(
+    ("points", "name"),
+    [([(150, 150), (150, 135), (150, 50), (150, 90), (80, 130)], "dlib"), (FIVE, "CelebA")],
+)
+def test_in_dlibs_own_files_a_tilted_profile_is_known_too(read, points, name):
+    parts = "".join(f"<part name='{at}' x='{x}' y='{y}'/>" for at, (x, y) in enumerate(points))
+    faces = read("t.xml", f"<dataset><image file='a.jpg'><box>{parts}</box></image></dataset>")
+    assert usual_scheme(faces).name == name
+
+
 @pytest.mark.parametrize("labels", [NAMES, "12345", "01234"])
 @pytest.mark.parametrize("absent", [0, 2, 4])
 def test_a_point_that_most_files_lack_is_kept(read, labels, absent):
