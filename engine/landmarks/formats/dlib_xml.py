@@ -19,7 +19,8 @@ from bayeslens.engine.landmarks.formats.remarks import find_remark, listed_names
 from bayeslens.engine.landmarks.formats.shapes import label_order
 from bayeslens.engine.landmarks.formats.xml_files import parse_xml, root_tag, xml_text
 from bayeslens.engine.landmarks.notes import some
-from bayeslens.engine.landmarks.scheme import are_dlib_five, dlib_scheme
+from bayeslens.engine.landmarks.scheme import dlib_scheme
+from bayeslens.engine.landmarks.scheme_matching import are_dlib_five
 
 # A point that is missing from every face would otherwise vanish and shift the rest.
 _COUNT_COMMENT = "Each face has {} parts, numbered from 0."

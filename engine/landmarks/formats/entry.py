@@ -42,8 +42,10 @@ class Entry:
     unit: Unit = Unit.PIXELS
     orientation: int | None = None
     literal: bool = False
+    path: Path | None = (
+        None  # A reader sets it only where it knows the image better than its name would tell.
+    )
     # Only for writers:
-    path: Path | None = None
     unusual_order: bool = False  # A format that only counts its points must add their names.
     mirror: tuple[int, ...] = ()  # Each point's twin.
 

@@ -15,7 +15,8 @@ from bayeslens.engine.landmarks.formats.format import DETAILS, Format
 from bayeslens.engine.landmarks.formats.locate import path_parts, shared_start
 from bayeslens.engine.landmarks.formats.orientation import Geometry, as_stored
 from bayeslens.engine.landmarks.notes import some
-from bayeslens.engine.landmarks.scheme import Scheme, has_usual_order, in_scheme, scheme_of, usual_scheme
+from bayeslens.engine.landmarks.scheme import Scheme
+from bayeslens.engine.landmarks.scheme_matching import has_usual_order, in_scheme, scheme_of, usual_scheme
 
 
 def writable_entries(

@@ -16,7 +16,8 @@ from bayeslens.engine.landmarks.formats.image_index import folded
 from bayeslens.engine.landmarks.formats.landmark_file import LandmarkFile
 from bayeslens.engine.landmarks.formats.locate import base_name, image_stem, path_parts, shared_ending
 from bayeslens.engine.landmarks.formats.orientation import Geometry, turned_upright
-from bayeslens.engine.landmarks.scheme import are_dlib_five, dlib_scheme, in_built_in_order
+from bayeslens.engine.landmarks.scheme import dlib_scheme
+from bayeslens.engine.landmarks.scheme_matching import are_dlib_five, in_built_in_order
 
 MAX_NAME = 4096  # The longest path on Linux.
 _MANY_FACES = 1000  # Beyond this, opening every image takes seconds.
@@ -31,9 +32,8 @@ def placed_faces(file: LandmarkFile, entries: list[Entry], form: Format) -> list
             raise file.unusable(f"{cause}; pixels inside a file are not read", entry.place)
     paths = _find_images(file, {entry.image for entry in entries}, form)
     placer = _Placer(file, form, in_haste=len(entries) > _MANY_FACES)
-    placed = [
-        (one, paths[entry.image]) for entry in entries if (one := placer.place(entry, paths[entry.image]))
-    ]
+    found = [(entry, entry.path or paths[entry.image]) for entry in entries]
+    placed = [(one, path) for entry, path in found if (one := placer.place(entry, path))]
     fives = [entry for entry, _ in placed if len(entry.points) == 5 and not entry.names and not entry.literal]
     if fives and are_dlib_five(np.array([entry.points for entry in fives])):
         for entry in fives:
@@ -130,7 +130,7 @@ class _Placer:
 
 def _annotation(file: LandmarkFile, entry: Entry, path: Path | None, form: Format) -> Annotation:
     name, details = entry.image, entry.details
-    if form.one_file_per != "set" or not name:
+    if not entry.path and (form.one_file_per != "set" or not name):
         name = base_name(str(path)) if path else name or image_stem(file.path.name)
     # A box that a format demanded, and that only repeats the points, is no fact about the face.
     if details.box and max(abs(a - b) for a, b in zip(details.box, entry.bounds(), strict=True)) < _SAME_BOX:

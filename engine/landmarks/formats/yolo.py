@@ -17,9 +17,10 @@ from bayeslens.engine.landmarks.formats.entry import BOX_MARGIN, Entry, Unit, bo
 from bayeslens.engine.landmarks.formats.flags import apply_flags, flags_of
 from bayeslens.engine.landmarks.formats.format import Format, without_points
 from bayeslens.engine.landmarks.formats.landmark_file import LandmarkFile
-from bayeslens.engine.landmarks.formats.locate import path_parts
+from bayeslens.engine.landmarks.formats.locate import ImageFinder, path_parts
 from bayeslens.engine.landmarks.notes import some
-from bayeslens.engine.landmarks.scheme import distinct, has_usual_order
+from bayeslens.engine.landmarks.scheme import distinct
+from bayeslens.engine.landmarks.scheme_matching import has_usual_order
 
 _FRACTION = r"\s+(?:-?[01](?:\.\d*)?|-?\d(?:\.\d*)?[eE]-\d+)"
 _ROW_START = re.compile(rf"\d{{1,4}}(?:\.0*)?(?:{_FRACTION}){{4}}(?:\s|$)")
@@ -52,7 +53,7 @@ def read(file: LandmarkFile) -> list[Entry]:
             raise file.unusable("its rows differ in length, as those of outlines do", number)
     file.require_room(len(rows), (len(rows[0][1]) - 5) // 3)
     table, (root, settings) = np.array([row for _, row in rows]), _settings_near(file.path)
-    image = _image_elsewhere(file, root, settings)
+    image, path = _image_elsewhere(file, root, settings)
     count, numbers_each = _shape(file, table, settings)
     if table.shape[1] > 5 + count * numbers_each:
         file.note("the score at the end of each row was not used")
@@ -65,7 +66,7 @@ def read(file: LandmarkFile) -> list[Entry]:
         entry = Entry(
             points[:, :2].copy(), image, number, names=_names(settings, row[0], count), unit=Unit.FRACTIONS
         )
-        entry.details = Details(box=box_between(*corners.tolist()))
+        entry.details, entry.path = Details(box=box_between(*corners.tolist())), path
         entries.append(entry)
     if numbers_each == 3:
         apply_flags(file, entries, list(keypoints[..., 2]))
@@ -117,16 +118,15 @@ def _names(settings: dict[str, Any], kind: float, count: int) -> tuple[str, ...]
     return () if all(name.isdecimal() for name in names) else distinct(names)
 
 
-def _image_elsewhere(file: LandmarkFile, root: Path, settings: dict[str, Any]) -> str:
-    """The image of an export that was written apart from its images, where data.yaml says that they are."""
-    if (
-        file.own_image
-        or not isinstance(folder := settings.get(_IMAGES_KEY), str)
-        or folder[:2] in ("//", "\\\\")
-    ):
-        return ""
+def _image_elsewhere(file: LandmarkFile, root: Path, settings: dict[str, Any]) -> tuple[str, Path | None]:
+    """The name and file of the image, for an export that lies apart from its images and says where they are."""
+    folder = settings.get(_IMAGES_KEY)
+    # Looking for //server/share would make Windows contact that server.
+    if file.own_image or not isinstance(folder, str) or folder.replace("\\", "/").startswith("//"):
+        return "", None
     found = file.finder.images_of(root / folder / file.path.absolute().relative_to(root))
-    return str(found[0].absolute()) if len(found) == 1 else ""
+    name = ImageFinder(root / folder).name_of(found[0]) if len(found) == 1 else None
+    return (name, found[0]) if name else ("", None)
 
 
 def _settings_near(path: Path) -> tuple[Path, dict[str, Any]]:

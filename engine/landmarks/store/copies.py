@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.landmarks.documents import Document, json_text
-from bayeslens.engine.landmarks.formats.locate import folded
+from bayeslens.engine.landmarks.formats.image_index import folded
 from bayeslens.engine.landmarks.store.content import content_of
 from bayeslens.engine.landmarks.store.directory import Store
 

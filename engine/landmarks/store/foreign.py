@@ -13,7 +13,8 @@ from bayeslens.engine.landmarks.annotation import Annotation
 from bayeslens.engine.landmarks.formats.locate import ImageFinder, base_name, face_number
 from bayeslens.engine.landmarks.formats.reading import is_landmark_name, may_cover_many, read_if_landmarks
 from bayeslens.engine.landmarks.notes import some
-from bayeslens.engine.landmarks.scheme import Scheme, in_scheme, is_built_in, scheme_of, usual_scheme
+from bayeslens.engine.landmarks.scheme import Scheme, is_built_in
+from bayeslens.engine.landmarks.scheme_matching import in_scheme, scheme_of, usual_scheme
 from bayeslens.engine.landmarks.store.content import stamp_of
 from bayeslens.engine.landmarks.store.copies import ExportedCopies
 from bayeslens.engine.landmarks.store.inventory import Inventory

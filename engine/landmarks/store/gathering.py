@@ -17,7 +17,8 @@ from bayeslens.engine.landmarks.formats.reading import (
     read_if_landmarks,
 )
 from bayeslens.engine.landmarks.notes import some, summarised
-from bayeslens.engine.landmarks.scheme import Scheme, in_scheme, usual_scheme
+from bayeslens.engine.landmarks.scheme import Scheme
+from bayeslens.engine.landmarks.scheme_matching import in_scheme, usual_scheme
 from bayeslens.engine.landmarks.store.folder import LandmarkFolder, read_folder
 from bayeslens.engine.landmarks.store.foreign import by_image_name
 from bayeslens.engine.landmarks.store.listing import subfolder_of

@@ -16,7 +16,8 @@ from functools import cached_property
 from pathlib import Path
 
 from bayeslens.engine.jobs import checkpoint
-from bayeslens.engine.landmarks.formats.locate import base_name, folded, stem
+from bayeslens.engine.landmarks.formats.image_index import folded, stem
+from bayeslens.engine.landmarks.formats.locate import base_name
 from bayeslens.engine.landmarks.store.content import Content, Likeness, Stamp, content_at
 from bayeslens.engine.landmarks.store.records import Record, StoredFace
 

@@ -12,7 +12,8 @@ from bayeslens.engine.landmarks.annotation import Details, PointState
 from bayeslens.engine.landmarks.formats.locate import ImageFinder
 from bayeslens.engine.landmarks.formats.reading import read_if_landmarks
 from bayeslens.engine.landmarks.notes import FailureNote, summarised
-from bayeslens.engine.landmarks.scheme import built_in_scheme, dlib_scheme, in_scheme, usual_scheme
+from bayeslens.engine.landmarks.scheme import built_in_scheme, dlib_scheme
+from bayeslens.engine.landmarks.scheme_matching import in_scheme, usual_scheme
 
 NAN = np.nan
 FIVE = np.array([[60, 80], [140, 81], [100, 120], [70, 160], [130, 161]], float)

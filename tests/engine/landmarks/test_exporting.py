@@ -12,7 +12,8 @@ from bayeslens.engine import Annotation, BayesLensError, read_landmarks, write_l
 from bayeslens.engine.landmarks.annotation import Details, PointState
 from bayeslens.engine.landmarks.formats import WRITABLE
 from bayeslens.engine.landmarks.formats.locate import ImageFinder
-from bayeslens.engine.landmarks.scheme import Scheme, built_in_scheme, built_in_schemes, in_scheme
+from bayeslens.engine.landmarks.scheme import Scheme, built_in_scheme, built_in_schemes
+from bayeslens.engine.landmarks.scheme_matching import in_scheme
 
 FACE = np.rint(np.array(built_in_scheme(22).template) * 12 + (20, 14))  # It fits 40×60 and 60×40.
 
@@ -102,6 +103,28 @@ def test_the_shape_of_a_face_shows_whether_its_tool_ignored_the_orientation(orie
     faces = read_landmarks(tmp_path / "a.tem")
     assert_allclose(faces[0].points, FACE)
     assert len(faces.notes) == ignored
+
+
+def test_a_box_covers_the_same_pixels_on_the_stored_photo(tmp_path):
+    face = Annotation(FACE, "a.png", path=photo(tmp_path / "a.png", 6), details=Details(box=(2, 3, 30, 40)))
+    (file,) = write_landmarks(tmp_path, [face], "dlib").files
+    left, top = stored_positions(np.array([(2, 3), (31, 42)]), 6).min(axis=0)
+    assert f'<box top="{top}" left="{left}" width="40" height="30">' in file.read_text()
+
+
+def test_one_rotated_photo_in_a_long_list_is_noticed(tmp_path):
+    photo(tmp_path / "plain.png")
+    photo(tmp_path / "turned.png", 6)
+    rows = [("plain.png", FACE)] * 1000 + [("turned.png", stored_positions(FACE, 6))]
+    (tmp_path / "t.csv").write_text("\n".join(",".join([name, *map(str, xy.ravel())]) for name, xy in rows))
+    assert_allclose(read_landmarks(tmp_path / "t.csv")[-1].points, FACE)
+
+
+def test_a_yolo_export_apart_from_its_images_still_names_them(tmp_path):
+    name = "images/anna/1.png"
+    face = Annotation(FACE, name, path=photo(tmp_path / "in" / name))
+    (found,) = read_back(write_landmarks(tmp_path / "out", [face], "yolo"))
+    assert (found.image, found.path) == (name, face.path)
 
 
 def test_without_evidence_a_rotated_photo_is_named(tmp_path):

@@ -239,9 +239,18 @@ def test_odd_names_stay_text(key, photos, rng):
         assert "'=1+1.png" in text and "'=1+1_x" in text
 
 
-def test_names_from_a_file_cannot_lead_an_export_out_of_its_folder(make_face, tmp_path):
-    export = write_landmarks(tmp_path / "out", [replace(make_face(), image="../../up.png", path=None)], "pts")
-    assert export.files == [tmp_path / "out" / "up.pts"]
+@pytest.mark.parametrize(
+    ("image", "file"),
+    [
+        ("../../up.png", "up.pts"),
+        ("/etc/up.png", "up.pts"),
+        ("C:\\x\\up.png", "up.pts"),
+        (".git/.up.png", "git/up.pts"),
+    ],
+)
+def test_names_from_a_file_cannot_lead_an_export_out_of_sight(make_face, tmp_path, image, file):
+    export = write_landmarks(tmp_path / "out", [replace(make_face(), image=image, path=None)], "pts")
+    assert export.files == [tmp_path / "out" / file]
 
 
 def test_an_export_replaces_nothing_unasked(make_face, photos):
