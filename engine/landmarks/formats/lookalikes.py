@@ -31,6 +31,8 @@ _KNOWN = {
         "it looks like annotations, but is in none of the formats that can be read"
     ),
 }
+# BayesLens's own files, and the labelling interface of Label Studio.
+_NO_ANNOTATIONS = re.compile(rb'\s*(\{\s*"format":\s*"bayeslens|<View>)')
 _SAMPLE = 1 << 16
 _CELL_GAP = re.compile(r'[\s,;|"()\[\]]+')
 _NUMBER = re.compile(r"[-+]?\.?\d[\d.]*([eE][-+]?\d+)?")
@@ -39,8 +41,7 @@ _NUMBER = re.compile(r"[-+]?\.?\d[\d.]*([eE][-+]?\d+)?")
 def refusal(file: LandmarkFile) -> BayesLensError:
     """Why no format reads this file: `UnusableAnnotations` if it looks like some, else `NotLandmarks`."""
     if file.path.suffix.lower() in (".json", ".xml"):
-        # A folder that is opened from above may hold BayesLens's own records.
-        if not re.match(rb'\s*\{\s*"format":\s*"bayeslens', file.content):
+        if not _NO_ANNOTATIONS.match(file.content):
             for mark, cause in _KNOWN.items():
                 if re.search(mark, file.content[:_SAMPLE]):
                     return file.unusable(cause)

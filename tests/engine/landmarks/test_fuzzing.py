@@ -103,7 +103,7 @@ def test_damaged_files_of_the_store(name, make_face, photos):
     write_annotations(
         photos, built_in_scheme(5), [make_face("a.png", 5).with_points(1, state=PointState.MISSING), kept]
     )
-    LandmarkFolder(photos).set_pts_origin(0)
+    LandmarkFolder(photos).settings.set_pts_origin(0)
     file = photos / "bayeslens-landmarks" / name
     content, chance = file.read_bytes(), random.Random(name)
     for _ in range(ROUNDS):
