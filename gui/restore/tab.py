@@ -134,7 +134,8 @@ class RestoreTab(Tab):
             self._views.addWidget(view)
         self.pages = QTabWidget()
         self.pages.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        for title, page in (("Tuning", self.tuning), ("Evidence", self.evidence), ("Camera", self.camera)):
+        self._pages: list[QWidget] = [self.tuning, self.evidence, self.camera]
+        for title, page in zip(("Tuning", "Evidence", "Camera"), self._pages, strict=True):
             self.pages.addTab(scrolling(page), title)
         self.caveat = ElidedLabel(CAVEAT)
         left = scrolling(self.setup)
@@ -205,6 +206,8 @@ class RestoreTab(Tab):
         wanted = self.sheet if self.show_sheet.isChecked() else self.board
         self._views.setCurrentWidget(self.hint if hint and not (entry and wanted is self.sheet) else wanted)
         self.method.setEnabled(not session.loaded)
+        for page in (self.tuning, self.evidence):  # They need the training sets.
+            self.pages.setTabEnabled(self._pages.index(page), not session.loaded)
         self.choice.setText(self._explanation())
         self.choice.setVisible(bool(self.choice.text()))
         settled = not session.fitting

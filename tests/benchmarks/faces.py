@@ -1,4 +1,4 @@
-"""Face restoration against its targets. docs/benchmarks/faces.md gives the method and the figures."""
+"""Face restoration. docs/benchmarks/faces.md gives the method and the figures."""
 
 from dataclasses import dataclass, replace
 from functools import cache, partial

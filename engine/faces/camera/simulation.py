@@ -175,8 +175,8 @@ class Camera:
             (noise.any(), f"noise of σ {noise.min():.1f} to {noise.max():.1f}"),
             (self.specks, f"specks on {self.specks:.1%} of the pixels"),
             (self.jpeg_quality, f"JPEG at quality {self.jpeg_quality:.0f}"),
-            (self.photo_pitch, f"pixels {self.photo_pitch:.1f} times as wide as an aligned face's"),
-            (self.softening, f"resampling that blurs by σ {self.softening:.1f} px"),
+            (self.photo_pitch, f"the photo's own pixels, each {self.photo_pitch:.1f} px wide"),
+            (self.softening, f"softening from alignment of σ {self.softening:.1f} px"),
         ]
         return [words for present, words in found if present]
 

@@ -54,6 +54,10 @@ def test_choosing_two_folders_then_restoring_new_photos(
         read_image(tmp_path / "new" / "out" / "012-frown.png"), restored(tab), atol=0.51
     )
     assert "Wrote 20 of 21" in tab.banner.text()
+    with qtbot.waitActive(
+        tab.window()
+    ):  # Without a window manager, nothing gives the focus back after a dialog.
+        tab.window().activateWindow()
     qtbot.keyClick(tab, Qt.Key.Key_E)
     settle(tab)
     np.testing.assert_array_equal(tab.gallery.current.aligned.eyes, found)
