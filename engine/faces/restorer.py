@@ -86,7 +86,9 @@ class Restorer:
 
     def _rejected(self, planes: np.ndarray) -> np.ndarray:
         # A grey camera took no colour photo. Where the results are grey too, both sets may have been made so.
-        grey_camera = bool(self.signatures) and self.input_shape[0] < self.output_shape[0]
+        grey_camera = (self.keeps_grey or bool(self.signatures)) and self.input_shape[0] < self.output_shape[
+            0
+        ]
         rejected = has_colour(planes) & grey_camera
         for signature in self.signatures if len(planes) else ():
             rejected |= signature.rejects(with_channels(planes, self.input_shape[0]))

@@ -32,7 +32,8 @@ def _fit(sets: TrainingSets, colourise: bool) -> Restorer:
     from bayeslens.engine.faces.camera.trust import doubt_about_detail, doubt_about_tone
 
     def leave_unchanged(why: str) -> Restorer:
-        return replace(sets.fit(unchanged.METHOD), reason=f"The faces are left as they are, because {why}.")
+        reason = f"The faces are left as they are, because {why}."
+        return replace(sets.fit(unchanged.METHOD), reason=reason, keeps_grey=True)
 
     with stage(0, 0.6):
         whole = sets.fit(camera.METHOD)
