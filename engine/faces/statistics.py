@@ -23,8 +23,10 @@ def texture(cells: np.ndarray) -> np.ndarray:
     spectrum = scipy.fft.rfft2((grey - grey.mean(axis=(1, 2), keepdims=True)) * window).reshape(len(grey), -1)
     energies = (spectrum.real**2 + spectrum.imag**2) @ bands
 
-    a, b, c, d = (grey[:, row : grey.shape[1] - 1 + row : 2, column : grey.shape[2] - 1 + column : 2]
-                  for row in (0, 1) for column in (0, 1))  # fmt: skip
+    even = grey[:, : grey.shape[1] // 2 * 2, : grey.shape[2] // 2 * 2]
+    a, b, c, d = (
+        even[:, row::2, column::2] for row in (0, 1) for column in (0, 1)
+    )  # Each 2×2 square's corners.
     # A root counts many small differences above a few large ones, and so tells noise from edges and specks.
     detail = np.sqrt(np.abs(a - b - c + d) / 2 + 0.5).reshape(len(grey), -1)
     level = np.sqrt((a + b + c + d).clip(0, 1020) / 1020).reshape(len(grey), -1) * (_LEVEL_BINS - 1)

@@ -47,8 +47,8 @@ def _read(folder: Path) -> dict[tuple[str, int], dict[str, Any]]:
     entries = {}
     for entry in root.get("faces").items():
         eyes = [eye.pair() for eye in entry.get("eyes").items()]
-        if len(eyes) != 2:
-            raise entry.error("there should be two eyes")
+        if len(eyes) != 2 or not np.isfinite(eyes).all():
+            raise entry.error("there should be two eyes, each with x and y")
         entries[entry.get("sha256").of(str), entry.get("face", 1).of(int)] = entry.value | {"eyes": eyes}
     return entries
 

@@ -141,9 +141,15 @@ def _corner_energy(planes: np.ndarray, out: np.ndarray) -> None:
 
 @kernel
 def _gather(
-    planes: np.ndarray, faces: np.ndarray, rows: np.ndarray, columns: np.ndarray,
-    count: int, step: int, out: np.ndarray, start: int,
-) -> None:  # fmt: skip
+    planes: np.ndarray,
+    faces: np.ndarray,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    count: int,
+    step: int,
+    out: np.ndarray,
+    start: int,
+) -> None:
     """Copy count×count samples, `step` apart, from around each centre into `out` from column `start`."""
     _, channels, height, width = planes.shape
     reach = count // 2 * step

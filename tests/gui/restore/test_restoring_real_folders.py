@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from face_folders import write_faces
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtWidgets import QDialogButtonBox, QLabel
+from PySide6.QtWidgets import QApplication, QDialogButtonBox, QLabel
 
 from bayeslens.engine import Annotation, psnr, read_image, write_image
 from bayeslens.engine.landmarks.store.folder import write_annotations
@@ -54,10 +54,8 @@ def test_choosing_two_folders_then_restoring_new_photos(
         read_image(tmp_path / "new" / "out" / "012-frown.png"), restored(tab), atol=0.51
     )
     assert "Wrote 20 of 21" in tab.banner.text()
-    with qtbot.waitActive(
-        tab.window()
-    ):  # Without a window manager, nothing gives the focus back after a dialog.
-        tab.window().activateWindow()
+    tab.window().activateWindow()  # With no window manager, nothing does so when the dialog closes.
+    qtbot.waitUntil(lambda: QApplication.activeWindow() is tab.window())
     qtbot.keyClick(tab, Qt.Key.Key_E)
     settle(tab)
     np.testing.assert_array_equal(tab.gallery.current.aligned.eyes, found)
