@@ -1,3 +1,4 @@
+import csv
 import tracemalloc
 
 import numpy as np
@@ -131,3 +132,31 @@ def test_a_dim_colour_that_moves_leaves_no_ghost_beside_a_bright_one_that_is_sti
     stack = np.float32(clean + np.array([25, 25, 0.3]) * rng.standard_normal(clean.shape))
     result = denoise(stack, 25, axes="TYXS", method=lambda plane, sigma: plane).image
     assert np.std(result[..., 2] - clean[..., 2]) < 0.33
+
+
+def test_a_glow_too_faint_to_detect_keeps_its_light():
+    stack = noisy(SCENES["still"])
+    stack[3, :, :48] += 2
+    alone, helped = (
+        denoise(stack, 25, axes="TYX", method="mmse", stride=4, neighbours=n).image[3] for n in (0, 6)
+    )
+    assert np.std(helped - alone) > 3
+    assert (helped - alone)[:, :40].mean() == pytest.approx(0, abs=0.15)
+
+
+def test_each_plane_gets_added_noise_of_its_own_and_the_score_is_of_the_whole_stack(tmp_path):
+    clean = SCENES["still"][:3].copy()
+    clean[:, :4, :4] = np.nan
+    tifffile.imwrite(tmp_path / "in.tif", clean, imagej=True, metadata={"axes": "TYX"})
+    words = [
+        "--add-noise",
+        "--sigma=10",
+        "--method=wavelet",
+        "--strength=0",
+        f"--scores={tmp_path / 'scores.csv'}",
+    ]
+    assert main(["denoise", str(tmp_path / "in.tif"), "-o", str(tmp_path / "out.tif"), *words]) == 0
+    added = tifffile.imread(tmp_path / "out.tif") - clean
+    assert np.nanstd(added[0] - added[1]) == pytest.approx(10 * 2**0.5, rel=0.05)
+    (row,) = csv.DictReader((tmp_path / "scores.csv").read_text().splitlines())
+    assert float(row["psnr"]) == pytest.approx(10 * np.log10(255**2 / np.nanmean(added**2)), abs=1e-3)

@@ -256,3 +256,14 @@ def test_stepping_through_large_photos_shows_previews_and_reads_only_the_last(
     settle(tab)
     assert read == ["5.jpg"]
     assert np.all(shown(tab) == 100)
+
+
+def test_a_typed_noise_level_holds_for_its_own_channel_only(show, press, type_in):
+    stack = np.moveaxis(NOISY[..., :2], 2, 0)
+    tab = show(stack, imagej=True, metadata={"axes": "CYX"})
+    tab.inspector.noise.origin.setCurrentText("Set its level, σ")
+    type_in(tab, tab.inspector.noise.sigma.box, "40")
+    assert tab.session.noise_setting(adding=False).given == (40, None)
+    press(tab, Qt.Key.Key_C)
+    assert tab.inspector.noise.origin.currentText() == "Estimate the noise"
+    assert np.array_equal(shown(tab), denoise(stack[1]).image)
