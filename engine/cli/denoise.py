@@ -96,7 +96,7 @@ def run(arguments: argparse.Namespace) -> int:
         rows.append(done.scores)
         facts = [f"noise {' / '.join(f'{sigma:.3g}' for sigma in done.sigmas)}"]
         facts += [] if done.psnr is None else [f"{done.psnr:.2f} dB"]
-        say(f"{done.path}: {', '.join([*facts, *done.notes[:_NOTES_SHOWN]])}")
+        say(f"{done.path}: {'. '.join([', '.join(facts), *done.notes[:_NOTES_SHOWN]])}")
         return done.path
 
     with use_threads(thread_count() if arguments.threads is None else arguments.threads):

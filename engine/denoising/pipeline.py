@@ -70,7 +70,7 @@ class Pipeline:
 
             lines = nearest_planes(self.input.image, index, self.input.neighbours)
             neighbours = [(self._read(each)[1] for each in line) for line in lines]
-            plan = with_neighbours(plan, plane, neighbours, method.run)
+            plan = with_neighbours(plan, plane, neighbours, method)
         return plan if stored.missing is None else replace(plan, render=partial(_with_gaps, plan, stored))
 
     def _read(self, index: Index) -> tuple[Image, NoisyPlane]:

@@ -7,7 +7,7 @@ from bayeslens.engine.images import STACK_AXES, Image
 from bayeslens.gui.denoise.session import Session
 from bayeslens.gui.widgets.text import ElidedLabel, labelled
 
-_LONGEST_NAME = 140  # Pixels.
+_LONGEST_NAME, _STEP_WIDTH = 140, 50  # Pixels.
 
 
 class StackBar(QWidget):
@@ -29,6 +29,7 @@ class StackBar(QWidget):
             self.sliders[axis].setPageStep(1)
             self.sliders[axis].setFocusPolicy(Qt.FocusPolicy.TabFocus)
             self.sliders[axis].valueChanged.connect(self._go)
+        layout.addStretch()
         session.image_changed.connect(self._follow)
         self.hide()
 
@@ -60,6 +61,7 @@ class StackBar(QWidget):
                 with QSignalBlocker(slider):
                     slider.setMaximum(image.length(axis) - 1)
                     slider.setValue(places.get(axis, 0))
+                slider.setMaximumWidth(min(_STEP_WIDTH * (image.length(axis) + 1), 9999))
                 self._groups[axis].setVisible(image.length(axis) > 1)
                 texts = [
                     _position(image, axis, at)

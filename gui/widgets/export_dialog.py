@@ -39,6 +39,7 @@ class ExportDialog(QDialog):
         self._start = start
         self.setWindowTitle(title)
         self._summary.setText(summary)
+        self.proceed.setFocus()
         self.open()
 
     def _choose_folder(self) -> None:

@@ -5,7 +5,7 @@ than noise, and the method runs again on that average, at its lower noise level.
 the first result stands, so what moves leaves no ghost.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,6 +24,7 @@ from bayeslens.engine.denoising.tiles import Tile, float_type, render_tiles
 from bayeslens.engine.images import Image
 from bayeslens.engine.images.image import Index
 from bayeslens.engine.jobs import checkpoint, stage
+from bayeslens.engine.methods import ConfiguredMethod
 
 # Where less of the plane than this seems alike, that is mostly changes which went unnoticed.
 _LEAST_AREA = 0.25
@@ -60,9 +61,9 @@ def nearest_planes(image: Image, index: Index, count: int) -> list[list[Index]]:
 
 
 def with_neighbours(
-    alone: Plan, plane: NoisyPlane, lines: Sequence[Iterable[NoisyPlane]], run: Callable[[NoisyPlane], Plan]
+    alone: Plan, plane: NoisyPlane, lines: Sequence[Iterable[NoisyPlane]], method: ConfiguredMethod[Plan]
 ) -> Plan:
-    """Improve `alone`, which `run` made for `plane`. Only one neighbour is in memory at a time."""
+    """Improve `alone`, which `method` made for `plane`. Only one neighbour is in memory at a time."""
     noise = gaussian_model(alone.noise, plane.pixels)
     if (
         not lines
@@ -73,11 +74,13 @@ def with_neighbours(
     first = np.empty(plane.pixels.shape, float_type(plane.pixels))
     with stage(0, 0.8):
         render_tiles(alone, alone.tiles, first)
-    merged = _merge(plane, lines, Residuals(first, noise), noise)
+    is_untouched = np.array_equal(first, plane.pixels)  # Then the method found it clean.
+    merged = None if is_untouched else _merge(plane, lines, Residuals(first, noise), noise)
     if merged is None:
         return replace(alone, render=first.__getitem__)
-    together = run(replace(plane, pixels=merged.pixels, noise=alone.noise.scaled(merged.count**-0.5)))
+    together = method.run(replace(plane, pixels=merged.pixels, noise=alone.noise.scaled(merged.count**-0.5)))
     share = merged.share if first.ndim == 3 else merged.share[..., 0]
+    share *= min(method.options.get("strength", 1), 1)  # Whoever lowers it wants to keep some grain.
 
     def render(tile: Tile) -> np.ndarray:
         return first[tile] + share[tile] * (together.render(tile) - first[tile])

@@ -33,7 +33,7 @@ def test_a_new_method_gets_its_keyword_flag_and_record(dimming, tmp_path, capsys
         == 0
     )
     assert not read_image(tmp_path / "b.png").any()
-    assert "noise 1, dimmed" in capsys.readouterr().out
+    assert "noise 1. dimmed" in capsys.readouterr().out
     with PillowImage.open(tmp_path / "b.png") as stored:
         record = json.loads(stored.info["Description"])
     assert record.items() >= {"method": "dim", "factor": 0, "notes": ["dimmed"]}.items()

@@ -130,18 +130,18 @@ def test_the_memory_of_an_export_follows_the_plane_and_not_the_stack(tmp_path, r
 def test_a_dim_colour_that_moves_leaves_no_ghost_beside_a_bright_one_that_is_still(rng):
     clean = np.stack([SCENES["still"], SCENES["still"], SCENES["pan"] / 40], axis=-1)
     stack = np.float32(clean + np.array([25, 25, 0.3]) * rng.standard_normal(clean.shape))
-    result = denoise(stack, 25, axes="TYXS", method=lambda plane, sigma: plane).image
+    result = denoise(stack, 25, axes="TYXS", method=lambda plane, sigma: plane + 0.001).image
     assert np.std(result[..., 2] - clean[..., 2]) < 0.33
 
 
 def test_a_glow_too_faint_to_detect_keeps_its_light():
     stack = noisy(SCENES["still"])
-    stack[3, :, :48] += 2
+    stack[3, 24:72] += 2
     alone, helped = (
         denoise(stack, 25, axes="TYX", method="mmse", stride=4, neighbours=n).image[3] for n in (0, 6)
     )
     assert np.std(helped - alone) > 3
-    assert (helped - alone)[:, :40].mean() == pytest.approx(0, abs=0.15)
+    assert (helped - alone)[32:64].mean() == pytest.approx(0, abs=0.15)
 
 
 def test_each_plane_gets_added_noise_of_its_own_and_the_score_is_of_the_whole_stack(tmp_path):
@@ -160,3 +160,13 @@ def test_each_plane_gets_added_noise_of_its_own_and_the_score_is_of_the_whole_st
     assert np.nanstd(added[0] - added[1]) == pytest.approx(10 * 2**0.5, rel=0.05)
     (row,) = csv.DictReader((tmp_path / "scores.csv").read_text().splitlines())
     assert float(row["psnr"]) == pytest.approx(10 * np.log10(255**2 / np.nanmean(added**2)), abs=1e-3)
+
+
+def test_a_lower_strength_keeps_grain_in_a_stack_too():
+    stack = noisy(SCENES["still"][:4])
+    removed = [
+        np.std(stack - denoise(stack, 25, axes="TYX", method="wavelet", strength=s).image)
+        for s in (0, 0.2, 1)
+    ]
+    assert removed[0] == 0
+    assert removed[1] < removed[2] / 2
