@@ -42,6 +42,9 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.home = folder, folder / STORE_NAME
+        stamp = stamp_of(folder)
+        #: By this the folder is known again after a move; 0 if unknown.
+        self.inode = stamp.inode if stamp else 0
 
     @cached_property
     def spare(self) -> Path:
@@ -162,12 +165,6 @@ class Store:
                     target.parent.mkdir(parents=True, exist_ok=True)
                     file.rename(target)
             (self.spare / _ORIGIN).write_text(json.dumps(self._origin()), "ascii")
-
-    @cached_property
-    def inode(self) -> int:
-        """Of the folder when this was first asked, which a rename leaves as it is; 0 if unknown."""
-        stamp = stamp_of(self.folder)
-        return stamp.inode if stamp else 0
 
     def _origin(self) -> dict[str, object]:
         return {"version": 1, "path": os.path.realpath(self.folder), "inode": self.inode}

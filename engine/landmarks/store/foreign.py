@@ -196,6 +196,8 @@ class ForeignFiles:
             if self._origin is None
             else self._origin
         )
+        if self._finder.folder != self._inventory.root:  # The open folder was renamed.
+            self._finder = ImageFinder(self._inventory.root, self._inventory.listing.images)
         faces = read_if_landmarks(self._finder.folder / name, self._finder, origin)
         self._notebook.add(*faces.notes)
         located = [face for face in faces if face.located.any()]

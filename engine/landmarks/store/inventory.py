@@ -23,7 +23,7 @@ class Inventory:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._stores: dict[str, Store] = {}
-        self._inode = self.store("").inode
+        self._identity = _identity(root)
         self.listing = list_marked_tree(root)
         self.records: dict[Path, Record] = {}
         self.home, self.spare = Matching(), Matching()
@@ -78,12 +78,12 @@ class Inventory:
             self.refresh()
 
     def follow_root(self) -> None:
-        if Store(self.root).inode != self._inode:
+        if _identity(self.root) != self._identity:
             self.refresh()
 
     def refresh(self) -> None:
         """List the tree and decide again. A folder that was renamed where it stands is followed."""
-        if Store(self.root).inode != self._inode and (renamed := self._renamed_root()):
+        if _identity(self.root) != self._identity and (renamed := self._renamed_root()):
             self.root, self._stores = renamed, {}
         try:
             self.listing = list_marked_tree(self.root)
@@ -145,5 +145,15 @@ class Inventory:
     def _renamed_root(self) -> Path | None:
         with suppress(OSError), os.scandir(self.root.absolute().parent) as entries:
             siblings = [Path(entry.path) for entry in entries if entry.is_dir(follow_symlinks=False)]
-            return next((path for path in siblings if self._inode and Store(path).inode == self._inode), None)
+            return next(
+                (path for path in siblings if self._identity and _identity(path) == self._identity), None
+            )
         return None
+
+
+def _identity(folder: Path) -> tuple[int, int] | None:
+    """Its disk and its inode, which a rename leaves as they are."""
+    with suppress(OSError):
+        status = folder.stat()
+        return (status.st_dev, status.st_ino) if status.st_ino else None
+    return None

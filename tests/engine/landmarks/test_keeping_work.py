@@ -174,14 +174,24 @@ def test_a_change_of_case_on_a_disk_that_ignores_it(root, mark_all, monkeypatch)
 
 
 @pytest.mark.parametrize("new_name", ["renamed", "elsewhere/set"])
-def test_the_open_folder_is_renamed_or_moved(root, new_name):
+@pytest.mark.parametrize("prefix", ["", "ann/"])
+def test_the_open_folder_is_renamed_or_moved(root, new_name, prefix):
+    (root / prefix).mkdir(exist_ok=True)
+    (root / "2.png").rename(root / f"{prefix}2.png")
     mark(root, "1.png", 1)
     folder, new = LandmarkFolder(root), root.parent / new_name
-    folder.visit("2.png")
+    folder.visit(f"{prefix}2.png")
     new.parent.mkdir(exist_ok=True)
     root.rename(new)
-    folder.save("2.png", [face_of(2)], [])
-    assert not root.exists() and shown(new) == {"1.png": 1, "2.png": 2}
+    folder.save(f"{prefix}2.png", [face_of(2)], [])
+    assert not root.exists() and shown(new) == {"1.png": 1, f"{prefix}2.png": 2}
+
+
+def test_other_tools_files_are_still_read_after_the_open_folder_was_renamed(root):
+    write_landmarks(root / "1.pts", [face_of(1)])
+    folder = LandmarkFolder(root)
+    root.rename(root.with_name("renamed"))
+    assert same_faces(folder.faces("1.png"), [face_of(1)])
 
 
 @pytest.mark.parametrize("keys", [slice(None, None, -1), slice(3, 8)], ids=["reordered", "narrower"])
