@@ -43,8 +43,14 @@ def note_leftovers(inventory: Inventory, notebook: Notebook) -> None:
         notebook.name(sentence, [record.image])
     for image in inventory.spare.by_image:
         records = [match.record for match in inventory.matches(image)]
+        store = inventory.store_of(image)
         if records[1:] and not inventory.is_spare(records[0]):
             notebook.name(
-                f"The folder has newer points for {{}} than yours in {inventory.store_of(image).spare}.",
-                [image],
+                f"The folder has newer points for {{}} than yours, which are kept in {store.spare}.", [image]
             )
+        elif (
+            records[1:]
+            and records[0].signature.stamp
+            and not inventory.store_of(records[0].image).was_replaced(records[1].path)
+        ):
+            notebook.name("The folder's own points for {} are kept, but your newer ones are shown.", [image])

@@ -87,9 +87,7 @@ def _keep_originals(
         if folder.has_record(image) or not any(file.is_relative_to(target) for file in files):
             continue
         shown, new = folder.faces(image), exported[image]
-        shifted = (
-            suffix == ".pts" and pts_origin != folder.settings.options_for(subfolder_of(image)).pts_origin
-        )
+        shifted = suffix == ".pts" and pts_origin != folder.settings.pts_origin(subfolder_of(image))
         # Faces that a program has changed are meant to replace the old ones.
         if (shifted or any(face.other_points for face in shown)) and same_faces(new, accepted(shown)):
             folder.save(image, shown)

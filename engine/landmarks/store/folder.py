@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from bayeslens.engine.errors import BayesLensError
@@ -58,8 +59,9 @@ class LandmarkFolder:
         self._keeper = RecordKeeper(self._inventory)
         note_findings(self._inventory, self._notebook)
         self.settings = TreeSettings(self._inventory, self._notebook)
-        self.pts_origin = self.settings.options_for("").pts_origin if pts_origin is None else pts_origin
-        self.foreign = ForeignFiles(self._inventory, self.settings, self._notebook, pts_origin)
+        self.pts_origin = self.settings.pts_origin() if pts_origin is None else pts_origin
+        self._find_foreign = partial(ForeignFiles, self._inventory, self.settings, self._notebook, pts_origin)
+        self._foreign = self._find_foreign()
         self.scheme = (
             scheme or self.settings.stored_scheme() or self.foreign.likely_scheme or built_in_scheme()
         )
@@ -75,6 +77,14 @@ class LandmarkFolder:
         return self._inventory.store("")
 
     @property
+    def foreign(self) -> ForeignFiles:
+        """Other tools' files. They are looked for again after images were renamed, since they go by name."""
+        with self._lock:
+            if not self._foreign.is_current():
+                self._foreign = self._find_foreign()
+            return self._foreign
+
+    @property
     def notes(self) -> list[str]:
         """What was found amiss so far, a sentence each. After `scan` they are complete."""
         return self._notebook.sentences()
@@ -82,8 +92,8 @@ class LandmarkFolder:
     def faces(self, image: str) -> Faces:
         """The image's faces in the folder's scheme. Raises if its record is damaged or from a newer release."""
         with self._lock:
-            self._inventory.check(image)
-            return self._faces(image, self._inventory.match(image))
+            name = self._inventory.check(image)
+            return self.of_image(image, self._faces(name, self._inventory.match(name)))
 
     def follow_rename(self) -> None:
         """Have `path` follow the folder, if that was renamed where it stands."""
@@ -143,7 +153,7 @@ class LandmarkFolder:
             destination = self._keeper.destination(image)
             saved = self._merged(destination.image, tuple(faces), base, destination.matches)
             self.settings.prepare_for_record(
-                subfolder_of(destination.image), self.scheme, has_files=bool(self.foreign)
+                subfolder_of(destination.image), self.scheme, self.foreign.point_count
             )
             trouble = self._keeper.write(
                 destination, [StoredFace.of(face, self.scheme) for face in saved.faces]
@@ -191,7 +201,7 @@ class LandmarkFolder:
         try:
             self.faces(image)
         except BayesLensError:
-            match = self._inventory.match(image)
+            match = self._inventory.match(self._inventory.check(image))
             return self.set_record_aside(match.record) if match else None
         return None
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -48,6 +48,7 @@ class ForeignFiles:
             notebook,
             pts_origin,
         )
+        self._root, self._listing = inventory.root, inventory.listing
         self._own_files: dict[str, list[str]] = {}
         self._from_sets: dict[str, dict[str, list[Annotation]]] = {}
         self._copies = cache(lambda subfolder: ExportedCopies(inventory.store(subfolder)))
@@ -75,6 +76,17 @@ class ForeignFiles:
     def __bool__(self) -> bool:
         return bool(self._own_files or self._from_sets)
 
+    def is_current(self) -> bool:
+        """Whether the tree's images and other files are still those that were found when this was made."""
+        root, listing, old = self._inventory.root, self._inventory.listing, self._listing
+        if listing is not old and (root, listing.images, listing.other_files) == (
+            self._root,
+            old.images,
+            old.other_files,
+        ):
+            self._listing = listing
+        return listing is self._listing
+
     def files_of(self, image: str) -> list[str]:
         return [*self._own_files.get(image, ()), *self._from_sets.get(image, ())]
 
@@ -86,13 +98,15 @@ class ForeignFiles:
         sources = list(self._sources(image))
         if not sources:
             return []
-        order = self._settings.options_for(subfolder_of(image)).file_points
-        arranged = [[_arranged(face, scheme, order) for face in source.faces] for source in sources]
+        order = partial(self._settings.file_order, subfolder_of(image))
+        arranged = [
+            [_arranged(face, scheme, order(len(face.points))) for face in source.faces] for source in sources
+        ]
 
-        def fit(at: int) -> tuple[bool, bool]:
+        def fit(at: int) -> tuple[bool, bool, bool]:
             whole = any(len(face.points) == len(scheme) for face in sources[at].faces)
             shown = any(face.located.any() for face in arranged[at])
-            return whole and shown, shown
+            return shown, not self._is_export(sources[at].files[0]), whole
 
         best = max(range(len(sources)), key=fit)
         for source, faces in zip(sources, arranged, strict=True):
@@ -106,9 +120,8 @@ class ForeignFiles:
     def note_changes(self, image: str, marked_at: int) -> None:
         """Name the files that were written after the image's record, and so are newer than what is shown."""
         for name in self.files_of(image):
-            stamp, root = stamp_of(self._inventory.root / name), self._inventory.root
-            copies = self._copies(subfolder_of(name))
-            if stamp and stamp.modified > marked_at and not copies.is_export(root / name):
+            stamp = stamp_of(self._inventory.root / name)
+            if stamp and stamp.modified > marked_at and not self._is_export(name):
                 sentence = "Where you have edited an image, your points count and not those in these newer files: {}."
                 self._notebook.name(sentence, [name])
 
@@ -163,6 +176,9 @@ class ForeignFiles:
             ]:
                 yield FacesInFiles(names, faces)
 
+    def _is_export(self, name: str) -> bool:
+        return self._copies(subfolder_of(name)).is_export(self._inventory.root / name)
+
     def _written_at(self, names: list[str]) -> int:
         stamp = stamp_of(self._inventory.root / names[0])
         return stamp.modified if stamp else 0
@@ -191,13 +207,7 @@ class ForeignFiles:
 
     def _read(self, name: str, image: str) -> list[Annotation]:
         checkpoint()
-        origin = (
-            self._settings.options_for(subfolder_of(image)).pts_origin
-            if self._origin is None
-            else self._origin
-        )
-        if self._finder.folder != self._inventory.root:  # The open folder was renamed.
-            self._finder = ImageFinder(self._inventory.root, self._inventory.listing.images)
+        origin = self._settings.pts_origin(subfolder_of(image)) if self._origin is None else self._origin
         faces = read_if_landmarks(self._finder.folder / name, self._finder, origin)
         self._notebook.add(*faces.notes)
         located = [face for face in faces if face.located.any()]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.jobs import checkpoint
+from bayeslens.engine.landmarks.formats.locate import folded
 from bayeslens.engine.landmarks.store.content import Content, Stamp, content_of, stamp_of
 from bayeslens.engine.landmarks.store.directory import RECORDS, Store, json_files
 from bayeslens.engine.landmarks.store.listing import list_marked_tree, subfolder_of
@@ -63,11 +64,13 @@ class Inventory:
         for layer in (self.home, self.spare):
             yield from ((image, match) for image, match in list(layer.by_image.items()) if match.holds)
 
-    def check(self, image: str) -> None:
-        """Decide again if the image or its record has changed on the disk."""
-        if stamp_of(self.root / image) != self.listing.images.get(image):
+    def check(self, image: str) -> str:
+        """Decide again if the image or its record has changed on the disk. Returns the image's name as it is listed."""
+        stamp = stamp_of(self.root / image)
+        if stamp != self.listing.images.get(self._as_listed(image, stamp)):
             self.refresh()
-            return
+            return self._as_listed(image, stamp)
+        image = self._as_listed(image, stamp)
         store, name = self.store_of(image), f"{RECORDS}/{record_name(image)}"
         usual = {path: stamp_of(path) for path in (store.home / name, store.spare / name)}
         new = [path for path, stamp in usual.items() if stamp and stamp not in self._known_files]
@@ -76,6 +79,7 @@ class Inventory:
         # Most often another window has saved this very image, which bears on no other.
         if not stale <= set(new) or not all(self._adopt(path, image) for path in new):
             self.refresh()
+        return image
 
     def follow_root(self) -> None:
         if _identity(self.root) != self._identity:
@@ -91,15 +95,17 @@ class Inventory:
             self.listing.images.clear()
         self._decide()
 
-    def where_is(self, image: str, seen: Content) -> str | None:
+    def where_is(self, image: str, seen: Content, seen_at: int) -> str | None:
         """The present name of what was seen as `image`, or of an edit of it that has the same size."""
-        self.check(image)
-        if content_of(self.root / image) == seen:
+        image = self.check(image)
+        if self.listing.images.get(image) == seen.stamp:
             return image
-        stand_in = Record(Path(record_name(image)), seen.stamp, image, seen.signature(), seen.stamp.changed)
-        found = match_records([stand_in], self.root, self.listing.images).by_image
-        names = [name for name, match in found.items() if match.holds and match.resizing == (1, 1)]
-        return image if image in names else next(iter(names), None)
+        stand_in = Record(Path(record_name(image)), seen.stamp, image, seen.signature(), seen_at)
+        name = self._holder(stand_in)
+        if name is None or stamp_of(self.root / name) != self.listing.images[name]:
+            self.refresh()  # It may have moved again, which its old name does not show.
+            name = self._holder(stand_in)
+        return name
 
     def add(self, path: Path, image: str, *, matched: bool = True) -> None:
         """Take in a record that was just written for this image."""
@@ -113,6 +119,20 @@ class Inventory:
         for layer in (self.home, self.spare):
             if (match := layer.by_image.get(image)) and match.record is record:
                 del layer.by_image[image]
+
+    def _holder(self, record: Record) -> str | None:
+        found = match_records(
+            [record], self.root, self.listing.images, wary=not record.signature.look
+        ).by_image
+        names = [name for name, match in found.items() if match.holds and match.resizing == (1, 1)]
+        return record.image if record.image in names else next(iter(names), None)
+
+    def _as_listed(self, image: str, stamp: Stamp | None) -> str:
+        """On a disk that ignores letter case, a name still opens a file whose case has changed."""
+        if not stamp or image in self.listing.images:
+            return image
+        same_file = (name for name, other in self.listing.images.items() if other == stamp)
+        return next((name for name in same_file if folded(name) == folded(image)), image)
 
     def _adopt(self, path: Path, image: str) -> bool:
         record, content = self._read(path, subfolder_of(image)), content_of(self.root / image)

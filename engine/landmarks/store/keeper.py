@@ -1,5 +1,6 @@
 """Finding the record that an edit goes to, though its image may have been renamed or replaced since it was shown."""
 
+import time
 from dataclasses import dataclass
 
 from bayeslens.engine.landmarks.store import filing
@@ -24,7 +25,7 @@ class RecordKeeper:
 
     def __init__(self, inventory: Inventory) -> None:
         self._inventory = inventory
-        self._seen: dict[str, Content] = {}
+        self._seen: dict[str, tuple[Content, int]] = {}  # With when it was seen, in nanoseconds.
         self._tidied: Matching | None = None
 
     def visit(self, image: str) -> bool:
@@ -33,14 +34,16 @@ class RecordKeeper:
         earlier, content = self._seen.get(image), content_of(self._inventory.root / image)
         if not content or not content.fingerprint:
             return False
-        self._seen[image] = content
-        return earlier is not None and self._inventory.where_is(image, earlier) != image
+        self._seen[image] = content, time.time_ns()
+        return earlier is not None and self._inventory.where_is(image, *earlier) != self._inventory.check(
+            image
+        )
 
     def destination(self, image: str) -> Destination:
         inventory = self._inventory
         inventory.check(image)
-        seen = self._seen.get(image) or content_of(inventory.root / image)
-        name = inventory.where_is(image, seen) if seen else None
+        seen, seen_at = self._seen.get(image) or (content_of(inventory.root / image), time.time_ns())
+        name = inventory.where_is(image, seen, seen_at) if seen else None
         content = content_of(inventory.root / name) if name else None
         if not name or not content:
             return Destination(image, True, seen.signature() if seen else Signature(), self._kept_for(seen))
@@ -48,7 +51,8 @@ class RecordKeeper:
         inventory.check(name)
         matches = inventory.matches(name)
         if image in self._seen:
-            self._seen[image] = content if name == image else self._seen[image]
+            if content != seen:
+                self._seen[image] = content, time.time_ns()
             return Destination(name, False, content.signature(), matches)
         # Only images that the user has looked at are decoded, or an import would take minutes.
         look = matches[0].record.signature.look if matches and not matches[0].edit else None
@@ -75,6 +79,5 @@ class RecordKeeper:
         self._tidied = self._inventory.home
 
     def _kept_for(self, seen: Content | None) -> list[Match]:
-        self._inventory.refresh()
         kept = [record for record in self._inventory.unmatched() if seen and seen.matches(record.signature)]
         return [Match(max(kept, key=lambda record: record.marked_at))] if kept else []

@@ -160,7 +160,7 @@ class _Matcher:
         for image in candidates:
             content = self._content(image)
             if record.signature.digest or not content.needs_digest:
-                if content.matches(record.signature):
+                if not _is_earlier_copy(content.stamp, record) and content.matches(record.signature):
                     return image
             # The first release hashed only samples, so this must at least have been renamed since.
             elif content.stamp.arrived_since(record.marked_at):
@@ -190,6 +190,14 @@ class _Matcher:
 
     def _content(self, image: str) -> Content:
         return content_at(self._root / image, self._images[image])
+
+
+def _is_earlier_copy(stamp: Stamp, record: Record) -> bool:
+    """Whether this file already lay here, beside the marked one, when that was marked."""
+    marked = record.signature.stamp
+    if marked is None or marked.inode == stamp.inode or record.marked_at > time.time_ns():
+        return False
+    return not stamp.arrived_since(record.marked_at)
 
 
 def _only(images: list[str]) -> str | None:

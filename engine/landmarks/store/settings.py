@@ -64,18 +64,18 @@ class TreeSettings:
                         schemes.append(read_scheme(place / name))
         return list(dict.fromkeys(schemes))
 
-    def options_for(self, subfolder: str) -> Options:
-        """How other tools' files for the subfolder's images are read: as the nearest store says."""
-        nearest = [*_upwards(subfolder), self._leader]
-        origin = next((self._options[at].pts_origin for at in _upwards(subfolder) if at in self._options), 1)
-        for at in nearest:
-            if order := self._options.get(at, Options()).file_points:
-                return Options(origin, order)
+    def pts_origin(self, subfolder: str = "") -> int:
+        """What the .pts files of the subfolder's images call the first pixel, as the nearest store says."""
+        return next((self._options[at].pts_origin for at in _upwards(subfolder) if at in self._options), 1)
+
+    def file_order(self, subfolder: str, count: int) -> tuple[str, ...]:
+        """The keys of the points in files that only count them, by the nearest store that knows of `count` points."""
+        orders = []
+        for at in dict.fromkeys([*_upwards(subfolder), self._leader]):
+            orders.append(self._options.get(at, Options()).file_points)
             if at and at in self._schemes:  # Opened on its own, it reads them in the order of its scheme.
-                return Options(origin, self._schemes[at].keys)
-            if at in self._schemes:
-                break
-        return Options(origin)
+                orders.append(self._schemes[at].keys)
+        return min(filter(None, orders), key=lambda order: len(order) != count, default=())
 
     @property
     def has_file_order(self) -> bool:
@@ -85,7 +85,7 @@ class TreeSettings:
 
     def keep_file_order(self, count: int, old: Scheme, new: Scheme, *, edited: bool) -> None:
         """Before the scheme changes, note what the points are in files that only count them, `count` to a face."""
-        order = self.options_for("").file_points
+        order = self.file_order("", count)
         if len(old) == count and (len(order) != count or set(order).isdisjoint(old.keys)):
             order = old.keys
         elif len(order) != count:
@@ -110,15 +110,15 @@ class TreeSettings:
         self._schemes[subfolder] = scheme
         return warning
 
-    def prepare_for_record(self, subfolder: str, scheme: Scheme, *, has_files: bool) -> None:
-        """Have the subfolder open on its own as it does now. `has_files` says that other tools' files are in use."""
+    def prepare_for_record(self, subfolder: str, scheme: Scheme, count: int) -> None:
+        """Have the subfolder open on its own as it does now. Other tools' files have `count` points, or 0."""
         store = self._inventory.store(subfolder)
         present = store.find(SCHEME_FILE) is not None
         # A file that is there but not known here is damaged, or was written since by another window.
         if present and (not subfolder or self._schemes.get(subfolder, scheme) == scheme):
             return
-        options = self.options_for(subfolder)
-        if has_files and options not in (Options(), Options(1, scheme.keys)):
+        options = Options(self.pts_origin(subfolder), self.file_order(subfolder, count))
+        if count and options not in (Options(), Options(1, scheme.keys)):
             read_options(store)  # It raises for a file that must not be overwritten.
             self._write_options(subfolder, options)
         self.set_scheme(subfolder, scheme)

@@ -20,10 +20,12 @@ from bayeslens.engine import BayesLensError, read_folder
 from bayeslens.engine.landmarks.annotation import Annotation, PointState
 from bayeslens.engine.landmarks.editing.session import Session
 from bayeslens.engine.landmarks.scheme import Scheme, built_in_scheme
+from bayeslens.engine.landmarks.store.content import content_of
 from bayeslens.engine.landmarks.store.exporting import write_landmarks
 from bayeslens.engine.landmarks.store.folder import LandmarkFolder
 
-SEQUENCES, STEPS = int(os.environ.get("BAYESLENS_SEQUENCES", 8)), 30
+SEQUENCES, STEPS = int(os.environ.get("BAYESLENS_SEQUENCES", 4)), 30
+ONCE_FAILED = (26, 35, 117, 135, 198, 216, 268, 340, 355)  # Each found another fault in a long run.
 FIVE = built_in_scheme(5).keys
 KEYS = (*FIVE, "mole", "scar")
 SUBFOLDERS = ("", "ann", "bob")
@@ -161,7 +163,9 @@ class World:
 
     def export(self):
         found, key = read_folder(self.root), self.chance.choice(["pts", "pts", "csv"])
-        if any(self.root.rglob("bayeslens-landmarks")):
+        # Where nothing was ever marked, an export is one more file that goes by name, as other tools' do.
+        folders = {self.root, *(face.path.parent for face in found.annotations)}
+        if any((folder / "bayeslens-landmarks").exists() for folder in folders):
             try:
                 write_landmarks(self.root, found.annotations, key, scheme=found.scheme, overwrite=True)
             except BayesLensError as error:
@@ -210,6 +214,8 @@ class World:
             window.shown = next(
                 (file for other, file in self.files.items() if same(other) == same(name)), None
             )
+        if content := content_of(session.folder.path / session.image):
+            content.signature()  # As the tab does while an image is in view.
         window.place = session.folder, session.image
 
     def _point(self, file, key):
@@ -255,12 +261,11 @@ class World:
         self.check()
 
 
-@pytest.mark.parametrize("ignores_case", [False, True])
-@pytest.mark.parametrize("seed", range(SEQUENCES // 2))
-def test_no_sequence_loses_or_misplaces_a_point(tmp_path, user_data, monkeypatch, seed, ignores_case):
+@pytest.mark.parametrize("seed", sorted({*range(SEQUENCES), *ONCE_FAILED}))
+def test_no_sequence_loses_or_misplaces_a_point(tmp_path, user_data, monkeypatch, seed):
     monkeypatch.setattr(os, "fsync", lambda _: None)
-    disk = OddDisk(monkeypatch, tmp_path, ignores_case=ignores_case)
-    world = World(tmp_path / "tree", user_data, disk, random.Random(2 * seed + ignores_case))
+    disk = OddDisk(monkeypatch, tmp_path, ignores_case=seed % 2)
+    world = World(tmp_path / "tree", user_data, disk, random.Random(seed))
     try:
         for _ in range(STEPS):
             world.step()
