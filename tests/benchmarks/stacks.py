@@ -36,23 +36,26 @@ def psnr(clean, result):
     return 10 * np.log10(255**2 / np.mean((result - clean) ** 2))
 
 
-def quality():
-    """The gain in dB over plane by plane. In brackets is that of denoising the plain mean of all planes."""
-    gains = {}
+def gain(clean, noisy, sigma, **options):
+    """In dB over plane by plane: with neighbours, and of denoising the plain mean of all the planes."""
+    alone, helped = (denoise(noisy, sigma, axes="TYX", neighbours=count, **options).image for count in (0, 6))
+    mean = denoise(noisy.mean(axis=0), sigma and sigma / len(noisy) ** 0.5, **options).image
+    return psnr(clean, helped) - psnr(clean, alone), psnr(clean, mean) - psnr(clean, alone)
+
+
+def quality(**options):
+    gains = {"still": [], "moving": []}
     for scene, clean in scenes(SIDE).items():
-        cells = []
-        for kind, (noisy, sigma) in noises(clean).items():
-            alone = psnr(clean, denoise(noisy, sigma, axes="TYX", neighbours=0).image)
-            gains[scene, kind] = psnr(clean, denoise(noisy, sigma, axes="TYX").image) - alone
-            mean = denoise(noisy.mean(axis=0), sigma and sigma / len(noisy) ** 0.5).image
-            cells.append(f"{kind} {gains[scene, kind]:+.2f} ({psnr(clean, mean) - alone:+.1f})")
+        row = {kind: gain(clean, *stack, **options) for kind, stack in noises(clean).items()}
+        gains["still" if scene == "still" else "moving"] += [helped for helped, _ in row.values()]
+        cells = [f"{kind} {helped:+.2f} ({mean:+.1f})" for kind, (helped, mean) in row.items()]
         print(f"       {scene}: {', '.join(cells)}", flush=True)
-    verdict(
-        "least gain, still, dB", min(g for (scene, _), g in gains.items() if scene == "still"), at_least=2
-    )
-    verdict(
-        "least gain, moving, dB", min(g for (scene, _), g in gains.items() if scene != "still"), at_least=0
-    )
+    verdict("least gain, still, dB", min(gains["still"]), at_least=2)
+    verdict("least gain, moving, dB", min(gains["moving"]), at_least=0)
+
+
+def nonlocal_quality():
+    quality(method="nonlocal", effort="fast")
 
 
 def speed():
@@ -79,4 +82,4 @@ def memory():
 
 
 if __name__ == "__main__":
-    run_sections(quality, speed, memory)
+    run_sections(quality, nonlocal_quality, speed, memory)
