@@ -105,7 +105,10 @@ def read_record(path: Path, stamp: Stamp, prefix: str) -> Record:
             _read_stamp(root.get("file", [])),
         )
         # Copying a folder makes every file look new, and a disk's clock need not be ours.
-        marked_at = min(root.get("saved", stamp.modified).of(int), stamp.modified)
+        saved = root.get("saved", "").value  # Tools such as jq round so long a number to a float.
+        marked_at = (
+            int(saved) if isinstance(saved, int | float) and 0 < saved < stamp.modified else stamp.modified
+        )
         unchecked = root.get("unchecked", False).value is True
     except BayesLensError:
         return Record(path, stamp, prefix + name, Signature(), stamp.modified)

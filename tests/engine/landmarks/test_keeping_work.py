@@ -128,6 +128,17 @@ def test_copies_that_were_marked_differently_keep_their_own_points_when_renamed(
     assert shown(root) == {"x.png": 1, "y.png": 9}
 
 
+@pytest.mark.parametrize("value", [1.7e18, "1700", None, [1]])
+def test_a_record_with_spoiled_hints_still_follows_its_image(root, value):
+    mark(root, "1.png", 1)
+    file = root / STORE / "faces" / "1.png.json"
+    file.write_text(
+        json.dumps(json.loads(file.read_text()) | dict.fromkeys(("saved", "file", "look"), value))
+    )
+    (root / "1.png").rename(root / "z.png")
+    assert shown(root) == {"z.png": 1}
+
+
 def test_a_new_image_under_a_renamed_ones_name_is_unmarked(root, mark_all):
     mark_all(1)
     (root / "1.png").rename(root / "z.png")
