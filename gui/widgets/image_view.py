@@ -106,7 +106,7 @@ class ImageView(pg.GraphicsView):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         has_picture = self.picture.pixels is not None or self._extent is not None
-        self.zoom_control.show_zoom(self.zoom() if self._zoom_shown and has_picture else None)
+        self.zoom_control.show_zoom(self.zoom() if self._zoom_shown and has_picture else None, self.fitted)
         with QPainter(self.viewport()) as painter:
             if self._cursor is not None:
                 centre = self.mapFromScene(self.box.mapViewToScene(self._cursor))

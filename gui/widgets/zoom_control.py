@@ -8,8 +8,8 @@ from bayeslens.gui.widgets.controls import flat_button
 from bayeslens.gui.widgets.text import plain_label, plain_tip
 
 _MARGIN = 4
-# It is left out of a view that is not this many times as wide.
-_ROOM = 1.3
+# A view must be so many times as wide to get the control at all, and to get both of its buttons.
+_ROOM, _ROOM_FOR_BOTH = 1.15, 1.6
 
 
 class ZoomControl(QWidget):
@@ -33,10 +33,14 @@ class ZoomControl(QWidget):
         self.setCursor(Qt.CursorShape.ArrowCursor)
         self.hide()
 
-    def show_zoom(self, zoom: float | None) -> None:
+    def show_zoom(self, zoom: float | None, fitted: bool) -> None:
         """Screen pixels to one image pixel. None hides the control."""
         if zoom is not None:
             self.readout.setText(f"{zoom:.0%}" if zoom >= 0.01 else "<1%")
+            wanted = sum(each.sizeHint().width() for each in (self.readout, self.fit, self.actual))
+            roomy = self._view.width() > _ROOM_FOR_BOTH * wanted
+            self.fit.setVisible(roomy or not fitted)
+            self.actual.setVisible(roomy or fitted)
             self.resize(self.sizeHint())
             self.move(
                 self._view.width() - self.width() - _MARGIN, self._view.height() - self.height() - _MARGIN

@@ -9,6 +9,7 @@ from bayeslens.engine import add_noise, denoise, read_image, write_image
 from bayeslens.engine.denoising.noise import ShotNoise, measure_noise
 from bayeslens.engine.images import quantise
 from bayeslens.gui.denoise import loader
+from bayeslens.gui.widgets.image_view import ImageView
 from bayeslens.gui.widgets.picture import from_qimage
 
 LEFT = Qt.MouseButton.LeftButton
@@ -267,3 +268,14 @@ def test_a_typed_noise_level_holds_for_its_own_channel_only(show, press, type_in
     press(tab, Qt.Key.Key_C)
     assert tab.inspector.noise.origin.currentText() == "Estimate the noise"
     assert np.array_equal(shown(tab), denoise(stack[1]).image)
+
+
+def test_a_narrow_view_offers_the_one_zoom_button_that_it_needs(qtbot):
+    qtbot.addWidget(view := ImageView())
+    view.picture.set_image(NOISY[:40, :40])
+    view.resize(140, 200)
+    view.show()
+    control = view.zoom_control
+    qtbot.waitUntil(lambda: control.actual.isVisible() and not control.fit.isVisible())
+    qtbot.mouseClick(control.actual, LEFT)
+    qtbot.waitUntil(lambda: control.fit.isVisible() and not control.actual.isVisible())
