@@ -14,8 +14,8 @@ from .faces.datasets.degradations import degrade as degrade
 from .faces.datasets.drawn import draw_faces as draw_faces
 from .faces.datasets.loading import load_face_set as load_face_set
 from .faces.datasets.sets import split_by_person as split_by_person
-from .faces.regression.minimax import fit_minimax as fit_minimax
 from .faces.fitting import fit_restorer as fit_restorer
+from .faces.regression.minimax import fit_minimax as fit_minimax
 from .faces.storage.files import load_restorer as load_restorer
 from .faces.storage.files import save_restorer as save_restorer
 from .images import psnr as psnr
@@ -24,10 +24,10 @@ from .images import ssim as ssim
 from .images import write_image as write_image
 from .jobs import use_threads as use_threads
 from .landmarks.annotation import Annotation as Annotation
-from .landmarks.formats.export import write_landmarks as write_landmarks
 from .landmarks.formats.reading import read_landmarks as read_landmarks
 from .landmarks.learning.eyes import fit_eye_finder as fit_eye_finder
 from .landmarks.learning.suggester import fit_suggester as fit_suggester
+from .landmarks.store.exporting import write_landmarks as write_landmarks
 from .landmarks.store.folder import read_folder as read_folder
 from .sparse.estimators import estimate as estimate
 from .sparse.estimators import oracle as oracle

@@ -20,9 +20,12 @@ _CROSS = np.array([[0, 1, 0], [1, 4, 1], [0, 1, 0]], np.float32) / 4
 
 
 def photo_pair(
-    rng: np.random.Generator, pictures: Pictures, side: int, clean_share: float = 0
+    rng: np.random.Generator, pictures: Pictures, side: int, clean_share: float = 0, smoothed_share: float = 0
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A clean and a noisy float32 image from 0 to 1, both side×side×3 or both side×side."""
+    """A clean and a noisy float32 image from 0 to 1, both side×side×3 or both side×side.
+
+    `clean_share` of the pairs have no noise. In `smoothed_share` of the camera's, it has smoothed the plain areas.
+    """
     kind = rng.choice(4, p=[*np.array([0.76, 0.1, 0.14]) * (1 - clean_share), clean_share])
     # A camera's own pixels are much softer than those of a picture that was shrunk for the web.
     sharp = rng.random() < (0.2, 0.6, 0.6, 0.8)[kind]
@@ -31,6 +34,8 @@ def photo_pair(
     if kind == 0 or rng.random() < 0.3:
         clean = _graded(rng, clean)
     noisy = (_high_iso, _simulated_in_the_window, _film_grain, _spotless)[kind](rng, clean)
+    if smoothed_share and kind == 0 and rng.random() < smoothed_share:
+        noisy = _smoothed_where_plain(rng, clean, noisy)
     if rng.random() < (0.5 if kind == 2 else 0.18):
         clean, noisy = random_grey(rng, np.stack([clean, noisy]))
     if kind != 1 or rng.random() < 0.4:
@@ -104,6 +109,21 @@ def _processed(rng: np.random.Generator, planes: np.ndarray) -> np.ndarray:
     colour += np.float32(rng.uniform(0, 2.5)) * _blurred(colour, rng.uniform(2, 6))
     colour *= np.float32(log_uniform(rng, 0.25, 1.1) * brightness.std() / colour.std())
     return np.concatenate([brightness, colour])
+
+
+def _smoothed_where_plain(rng: np.random.Generator, clean: np.ndarray, noisy: np.ndarray) -> np.ndarray:
+    """A camera's own noise reduction spares edges, so fine noise of all colours stays along them."""
+    noise, picture = to_opponent(noisy - clean), to_opponent(clean)
+    detail = _blurred(np.abs(_blurred(picture, 0.8) - _blurred(picture, 2.5)).sum(axis=0), 1.5)
+    at_edges = np.minimum(detail / (noise.std() * np.float32(log_uniform(rng, 0.8, 5))), 1)
+    spared = rng.standard_normal(noise.shape, np.float32)
+    spared[:1], spared[1:] = (
+        _blurred(spared[:1], rng.uniform(0.3, 0.75)),
+        _blurred(spared[1:], rng.uniform(0.6, 1.3)),
+    )
+    spared[1:] *= np.float32(rng.uniform(0.2, 0.7) * spared[0].std() / spared[1:].std())
+    spared *= np.float32(log_uniform(rng, 0.6, 2.6) * noise.std() / spared.std())
+    return clean + from_opponent(_blurred(noise, rng.uniform(0.1, 0.7)) + at_edges * spared)
 
 
 def _simulated_in_the_window(rng: np.random.Generator, clean: np.ndarray) -> np.ndarray:

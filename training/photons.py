@@ -4,7 +4,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from bayeslens.engine.denoising.groups import plan_nonlocal
-from bayeslens.engine.denoising.learned.refiners import flattened, photon_inputs
+from bayeslens.engine.denoising.learned.features import flattened
+from bayeslens.engine.denoising.learned.refiners import photon_inputs
 from bayeslens.engine.denoising.noise import ShotNoise
 from bayeslens.engine.denoising.noise.shot_estimate import find_shot_noise
 from training.drawings import draw_specimen

@@ -84,9 +84,9 @@ RECIPES = {
     "grain": Recipe(
         partial(Refiner, 3, **_NARROW),
         grain_example,
-        examples=7000,
+        examples=6000,
         loss=_refining(3),
         steps=30_000,
-        rate=0.005,
+        rate=0.006,
     ),
 }

@@ -4,7 +4,7 @@ import numpy as np
 
 from bayeslens.engine.denoising.colour import to_opponent
 from bayeslens.engine.denoising.groups import plan_nonlocal
-from bayeslens.engine.denoising.learned.features import WHITE_CONTEXT, refiner_input
+from bayeslens.engine.denoising.learned.features import refiner_input
 from bayeslens.engine.denoising.noise import NoiseModel
 from training.pictures import Pictures, log_uniform, random_grey
 
@@ -23,5 +23,5 @@ def white_example(rng: np.random.Generator, pictures: Pictures, colour: bool) ->
     effort = "best" if rng.random() < (0.3 if colour else 0.6) else "default"
     plan = plan_nonlocal(noisy, NoiseModel.white(1.0), effort)
     filtered = plan.render(plan.tiles[0])
-    inputs = refiner_input(to_opponent(noisy), to_opponent(noisy - filtered), WHITE_CONTEXT)
+    inputs = refiner_input(to_opponent(noisy), to_opponent(noisy - filtered))
     return np.concatenate([inputs, to_opponent(clean - filtered)])

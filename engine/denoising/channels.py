@@ -1,4 +1,4 @@
-"""Three channels that a file calls RGB may be three stains, which must not be mixed."""
+"""Three channels that a file calls RGB may be grey, or three stains that must not be mixed."""
 
 import math
 from collections.abc import Sequence
@@ -6,14 +6,26 @@ from dataclasses import replace
 
 import numpy as np
 
+from bayeslens.engine.denoising.noise.model import thinned
 from bayeslens.engine.denoising.plan import Plan
 from bayeslens.engine.denoising.tiles import Tile
 
 _CELL, _MOST_CELLS = 4, 8000
 # A channel holds a picture if its coarse contrast has this many times the power that its fine noise explains.
 _LEAST_PICTURE = 4.0
+# Its contrast must also be gathered in a few places. For colour blotches, as for any Gaussian noise, this is 2.
+_LEAST_KURTOSIS = 3.0
 # Among 170 photos, the places of contrast in each channel had a correlation above 0.45 with those of another.
 _LEAST_LIKENESS = 0.33
+
+
+def is_grey(pixels: np.ndarray) -> bool:
+    """Whether the channels of an H×W×3 image are the same."""
+    return all(np.all(part[..., :2] == part[..., 1:]) for part in (thinned(pixels), pixels))
+
+
+def in_three_channels(plan: Plan) -> Plan:
+    return replace(plan, render=lambda tile: np.dstack([plan.render(tile)] * 3), priors=())
 
 
 def are_unrelated(pixels: np.ndarray) -> bool:
@@ -42,6 +54,7 @@ def are_unrelated(pixels: np.ndarray) -> bool:
         + squares[:, 0, 1, :, 0, 1]
     )
     has_picture = np.mean(contrast**2, axis=0) > _LEAST_PICTURE * np.mean(fine**2, axis=(0, 1)) / _CELL**2
+    has_picture &= np.mean(contrast**4, axis=0) > _LEAST_KURTOSIS * np.mean(contrast**2, axis=0) ** 2
     centred = contrast - contrast.mean(axis=0)
     centred /= np.linalg.norm(centred, axis=0) + 1e-30
     likeness = centred.T @ centred - np.eye(3)

@@ -6,29 +6,36 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayeslens.engine.denoising.defects import repair
+from bayeslens.engine.denoising.learned.meter import SMALLEST_SIDE, measure_grain
 from bayeslens.engine.denoising.noise import NoiseModel, ShotNoise, estimate_noise_model
 from bayeslens.engine.denoising.noise.drawings import noise_of_drawing
 from bayeslens.engine.denoising.noise.model import thinned
 from bayeslens.engine.denoising.noise.shot_estimate import find_shot_noise
-from bayeslens.engine.denoising.plan import NoisyPlane
+from bayeslens.engine.denoising.plan import Noise, NoisyPlane, gaussian_model
 
 _NO_NOISE = NoiseModel.white(0.0)
 # Noise whose amplitude at 0.1 cycles per pixel is under this share of white is part of a clean photo.
 _CLEAN = 3 / 255
 # Nor is it believed unless a reading this many errors lower still reaches the second share. The three lie between
 # what the meter reads on clean, textured photos and on the least noisy of 50 high-ISO ones.
-_ERRORS, _SURELY = 3, 1.7 / 255
-# The meter's spectrum may be white noise's if its powers lie within this ratio of each other.
-_NEARLY_WHITE = 3.0
-# The estimate from flat blocks is the more exact, and is taken where it is within this factor of the meter's.
-_AGREEMENT = 1.4
+_ERRORS, _BELIEVED = 3, 1.65 / 255
+# A camera smooths weak noise where the meter reads best, in the plain areas. This much is added in quadrature,
+# which was chosen along with `AFTER_NETWORK`.
+_HIDDEN_BY_CAMERA = 7 / 255
+# The estimate from flat blocks is the more exact, and is taken where it is within this factor of the meter's,
+# wherever the noise has this share of its highest amplitude.
+_AGREEMENT, _AUDIBLE = 1.55, 0.25
+# Flat blocks read correlated noise this much too low, and a network would take the excess for faint spots.
+_FLATTEST_BLOCKS_BIAS = 1.08
+# Shot noise with this correlation and this many photons is Gaussian, and better served by a model of its spectrum.
+_COARSE_SHOT_NOISE, _MANY_PHOTONS = 0.25, 20
 
 
 @dataclass(frozen=True)
 class Diagnosis:
     #: The image without its defects.
     pixels: np.ndarray
-    noise: NoiseModel | ShotNoise
+    noise: Noise
     notes: tuple[str, ...] = ()
 
     @property
@@ -44,51 +51,65 @@ def diagnose(plane: NoisyPlane, learned: bool, strength: float = 1.0) -> Diagnos
     if plane.noise is None and (paper := noise_of_drawing(plane.pixels)) is not None:
         return Diagnosis(plane.pixels, NoiseModel.white(paper))
     pixels, notes = repair(plane.pixels, plane.ignored) if plane.pixels.ndim == 2 else (plane.pixels, ())
-    noise = plane.noise or (_by_meter(pixels, plane, strength) if learned else _by_statistics(pixels, plane))
-    found = Diagnosis(pixels, noise, notes)
-    return Diagnosis(plane.pixels, noise) if found.is_clean else found
+    if plane.noise is None and learned and min(pixels.shape[:2]) >= SMALLEST_SIDE:
+        found = Diagnosis(pixels, _by_meter(pixels, plane, strength), notes)
+    else:
+        found = Diagnosis(pixels, plane.noise or _by_statistics(pixels, plane), notes)
+    return Diagnosis(plane.pixels, _NO_NOISE) if found.is_clean else found
 
 
-def _by_statistics(pixels: np.ndarray, plane: NoisyPlane) -> NoiseModel | ShotNoise:
-    shot_noise = find_shot_noise(pixels, plane.ignored) if pixels.ndim == 2 else None
-    return shot_noise or estimate_noise_model(pixels, plane.ignored)
+def _by_statistics(pixels: np.ndarray, plane: NoisyPlane) -> Noise:
+    return _shot_noise(pixels, plane) or estimate_noise_model(pixels, plane.ignored)
 
 
-def _by_meter(pixels: np.ndarray, plane: NoisyPlane, strength: float) -> NoiseModel | ShotNoise:
-    from bayeslens.engine.denoising.learned.meter import SMALLEST_SIDE, measure_grain
+def _shot_noise(pixels: np.ndarray, plane: NoisyPlane) -> ShotNoise | None:
+    noise = find_shot_noise(pixels, plane.ignored) if pixels.ndim == 2 else None
+    if noise is None or max(noise.correlation) < _COARSE_SHOT_NOISE:
+        return noise
+    photons = (noise.level(np.median(thinned(pixels))) / noise.gain) ** 2
+    return noise if photons < _MANY_PHOTONS else None
 
-    if min(pixels.shape[:2]) < SMALLEST_SIDE:
-        return _by_statistics(pixels, plane)
-    sample = thinned(pixels).astype(float)
+
+def _by_meter(pixels: np.ndarray, plane: NoisyPlane, strength: float) -> Noise:
+    sample, is_colour = thinned(pixels).astype(float), pixels.ndim == 3
     if plane.ignored is not None:
         sample = sample[~thinned(plane.ignored)]
     if not sample.size:
         return _NO_NOISE
     is_8_bit = _has_256_levels(sample, plane.white)
-    black, white = _range_in_use(sample, plane.white, is_8_bit, is_colour=pixels.ndim == 3)
-    grain = measure_grain(pixels, black, white, plane.ignored)
-    suspected = grain.typical * max(strength, 1)
-    if suspected < _CLEAN or suspected * math.exp(-_ERRORS * grain.error) < _SURELY:
+    black, white = _range_in_use(sample, plane.white, is_8_bit, is_colour)
+    reading = measure_grain(pixels, black, white, plane.ignored)
+    suspected = reading.typical * max(strength, 1)
+    if suspected < _CLEAN or suspected * math.exp(-_ERRORS * reading.error) < _BELIEVED:
         if is_8_bit:
             return _NO_NOISE
         # With more than 8 bits, noise too faint for the meter shows once the contrast is stretched.
         faint = _by_statistics(pixels, plane)
-        sigma = (faint.model_for(pixels) if isinstance(faint, ShotNoise) else faint).sigma
-        return faint if sigma < _AGREEMENT * max(grain.noise.sigma, (white - black) / 255) else _NO_NOISE
-    if pixels.ndim == 2 and (shot_noise := find_shot_noise(pixels, plane.ignored)):
+        most = _AGREEMENT * max(reading.noise.sigma, (white - black) / 255)
+        return faint if gaussian_model(faint, pixels).sigma < most else _NO_NOISE
+    if shot_noise := _shot_noise(pixels, plane):
         return shot_noise
-    powers = grain.noise.power([0.1, 0.22, 0.45])
-    if powers.max() < _NEARLY_WHITE * powers.min():
-        exact = estimate_noise_model(pixels, plane.ignored)
-        if not exact.spectrum and 1 / _AGREEMENT < exact.sigma / grain.noise.sigma < _AGREEMENT:
-            return exact
-    return grain.noise
+    if not reading.noise.is_smoothed:
+        gaussian = estimate_noise_model(pixels, plane.ignored)
+        if _agree(gaussian, reading.noise):
+            return gaussian if gaussian.is_flat else gaussian.scaled(_FLATTEST_BLOCKS_BIAS)
+    hidden = _HIDDEN_BY_CAMERA if is_8_bit and is_colour and reading.noise.is_smoothed else 0
+    return reading.noise.scaled(math.hypot(reading.typical, hidden) / reading.typical)
+
+
+def _agree(estimate: NoiseModel, reading: NoiseModel) -> bool:
+    """Whether the middle frequencies are about as strong in both, in each channel that has much noise."""
+    estimated, read = (
+        each.sigma / reading.sigma * np.sqrt(each.power([0.1, 0.22])) for each in (estimate, reading)
+    )
+    ratios = (estimated / read)[read > _AUDIBLE * read.max()]
+    return bool(np.all((ratios > 1 / _AGREEMENT) & (ratios < _AGREEMENT)))
 
 
 def _has_256_levels(sample: np.ndarray, white: float) -> bool:
     """Whether the pixels are those of an 8-bit image, in whatever type they are kept."""
     levels = sample * (255 / white)
-    return bool(np.abs(levels - np.rint(levels).clip(0, 255)).max() < 0.01)
+    return bool(np.ptp(levels) > 0.5 and np.abs(levels - np.rint(levels).clip(0, 255)).max() < 0.01)
 
 
 def _range_in_use(sample: np.ndarray, white: float, is_8_bit: bool, is_colour: bool) -> tuple[float, float]:

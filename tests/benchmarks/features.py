@@ -66,7 +66,7 @@ def denoising():
     large = np.pad(photo, [(0, 3000 - photo.shape[0]), (0, 4000 - photo.shape[1]), (0, 0)], "symmetric")
     engine.write_image(OUT / "small.jpg", photo)
     engine.write_image(OUT / "large.jpg", large)
-    for method, options in (("nonlocal", {}), ("nonlocal", {"effort": "fast"}), ("mmse", {"stride": 8})):
+    for method, options in (("auto", {}), ("nonlocal", {}), ("mmse", {"stride": 8})):
         engine.denoise(photo, method=method, **options)
         for path, size in ((OUT / "small.jpg", "0.2"), (OUT / "large.jpg", "12")):
 
@@ -88,7 +88,7 @@ def denoising():
             )
     folder = data_folder() / "set12"
     api = seconds(lambda: [engine.denoise(engine.read_image(path), 25) for path in folder.iterdir()])
-    show("nonlocal, a folder of 12", api, command("denoise", folder, "-o", OUT / "folder", "--sigma", 25))
+    show("auto, a folder of 12", api, command("denoise", folder, "-o", OUT / "folder", "--sigma", 25))
 
 
 def landmarks():

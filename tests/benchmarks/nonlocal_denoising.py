@@ -51,7 +51,7 @@ def scores(method, name, sigma):
 
 
 def ours(noisy, sigma, **options):
-    return denoise(noisy, sigma, **options).image
+    return denoise(noisy, sigma, method="nonlocal", **options).image
 
 
 def bm3d_package(noisy, sigma):
@@ -231,8 +231,8 @@ def large_photo(height, width):
 
 def large():
     small, big = large_photo(1155, 1732), large_photo(4000, 6000)
-    two = race({"": partial(denoise, small)}, repeats=3)[""]
-    time = seconds(partial(denoise, big))
+    two = race({"": partial(ours, small, None)}, repeats=3)[""]
+    time = seconds(partial(ours, big, None))
     print(f"       2 megapixels {two:.2f} s, 24 megapixels {time:.1f} s")
     verdict("time per pixel, 24 against 2 megapixels", time / big.size / (two / small.size), at_most=1.2)
 
@@ -240,7 +240,7 @@ def large():
 def threads():
     def on_threads(count, *arguments):
         with use_threads(count):
-            denoise(*arguments)
+            denoise(*arguments, method="nonlocal")
 
     for name, repeats, arguments in (
         ("512×512 grey", 25, (with_noise(images("set12")[9], 25, 0), 25)),
@@ -254,7 +254,7 @@ def memory():
     path = ROOT / "build" / "large-photo.npy"
     path.parent.mkdir(exist_ok=True)
     np.save(path, large_photo(4000, 6000))
-    code = f"import numpy; from bayeslens.engine import denoise; denoise(numpy.load({str(path)!r}))"
+    code = f"import numpy; from bayeslens.engine import denoise; denoise(numpy.load({str(path)!r}), method='nonlocal')"
     verdict("24 megapixels, peak MB", peak_megabytes(code), at_most=2000)
     path.unlink()
 

@@ -13,7 +13,7 @@ _BEYOND_THE_REST, _BEYOND_THE_SPREAD = 2.8, 8.0
 _BEYOND_SHOT_NOISE = 6.5
 # The nearest pixels of a real spot get more than this share of its height. Noise may raise those of a hot
 # pixel by the second share of the least height that counts.
-_LEAST_SPREAD, _CHANCE = 0.08, 0.06
+_LEAST_SPREAD, _CHANCE = 0.055, 0.06
 _SAMPLED_ROWS = 128
 
 
@@ -69,12 +69,16 @@ def _find(pixels: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel
 def _surroundings(pixels: np.ndarray, y: int, x: int) -> tuple[float, float]:
-    """The median and standard deviation of the 5×5 square, without its centre and the two extremes of the rest.
+    """The median of the rim of the 5×5 square round a pixel, and the standard deviation of the whole square.
 
-    An extreme may be a second lone pixel.
+    The latter leaves out the centre and the two extremes of the rest, since one may be a second lone pixel.
     """
-    square = pixels[max(y - 2, 0) : y + 3, max(x - 2, 0) : x + 3].astype(np.float64).ravel()
-    centre = min(y, 2) * (min(x + 3, pixels.shape[1]) - max(x - 2, 0)) + min(x, 2)
-    square[centre] = square[-1]
-    others = np.sort(square[:-1])[1:-1]
-    return others[len(others) // 2], others.std()
+    rim, others = [], []
+    for row in range(max(y - 2, 0), min(y + 3, pixels.shape[0])):
+        for column in range(max(x - 2, 0), min(x + 3, pixels.shape[1])):
+            distance = max(abs(row - y), abs(column - x))
+            if distance > 0:
+                others.append(np.float64(pixels[row, column]))
+            if distance == 2:
+                rim.append(others[-1])
+    return np.sort(np.array(rim))[len(rim) // 2], np.sort(np.array(others))[1:-1].std()

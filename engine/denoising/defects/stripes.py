@@ -82,11 +82,10 @@ def _profile(sample: np.ndarray, seen: np.ndarray, strength: float) -> np.ndarra
         )
         total = np.maximum(counts.sum(axis=0), 1)
         step = centre + sums.sum(axis=0) / total
-        step -= np.median(step)
         disagreement = np.median(np.var(sums / np.maximum(counts, 1), axis=0)) / _BANDS
         weight = (total / len(sample)) ** 2 / (2 / total + disagreement)
         # A step far beyond those of the stripes is an edge of the picture.
-        weight *= np.abs(step) < 6 * strength
+        weight *= np.abs(step - np.median(step)) < 6 * strength
         normal[0, lag:] += weight
         normal[0, :-lag] += weight
         normal[lag, :-lag] -= weight

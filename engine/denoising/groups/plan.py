@@ -10,7 +10,7 @@ import numpy as np
 from bayeslens.engine.denoising.groups.clipping import clipping_limits, unclip
 from bayeslens.engine.denoising.groups.passes import grid, removed_noise, smallest_side
 from bayeslens.engine.denoising.groups.recipes import RECIPES
-from bayeslens.engine.denoising.groups.whitening import Whitener, atom_levels, local_variance
+from bayeslens.engine.denoising.groups.whitening import Whitener, atom_levels, local_level, local_variance
 from bayeslens.engine.denoising.noise import NoiseModel
 from bayeslens.engine.denoising.patchwise.patches import PatchFilter, at_least, sample_patches
 from bayeslens.engine.denoising.patchwise.plan import NoisyImage
@@ -25,7 +25,6 @@ _LARGEST_TILE = 640
 HALO = 32
 # A smaller image is mirrored to fill the filter's window, and a network would take the copies for picture.
 SMALLEST_REFINED = 32
-_LEAST_LEVEL = 0.05
 # The passes forget most of their pilot, so a rough fit and blocks that do not overlap serve as well as any.
 _PILOT_PATCH, _FITTED_PATCHES, _FIT_ITERATIONS = 8, 256, 1
 _PILOT_ROWS = 16
@@ -65,7 +64,7 @@ class NonlocalPlan:
         unclipped: bool,
     ) -> None:
         self._image, self._noise, self._recipe, self._refine = image, noise, RECIPES[effort], refine
-        self.tiles = _even_tiles(image.pixels.shape)
+        self.tiles = even_tiles(image.pixels.shape)
         self._limits = clipping_limits(image.pixels, image.sigma) if unclipped else []
         size = math.isqrt(len(priors[0])) if priors else _PILOT_PATCH
         dictionary = dct_dictionary(size)
@@ -115,20 +114,11 @@ class NonlocalPlan:
             if self._refine and min(height, width) >= SMALLEST_REFINED:
                 with stage(0.9, 1):
                     removed = self._refine(
-                        noisy, removed, self._local_level(part, removed, whitener), len(self.tiles) == 1
+                        noisy, removed, local_level(self._noise, part), len(self.tiles) == 1
                     )
             # Skewed noise would lose more above than below, and with it some light.
             removed -= removed.mean(axis=(1, 2), keepdims=True)
             return self._image.without(region, whitener.restore(removed)[:, :height, :width])
-
-    def _local_level(self, part: np.ndarray, removed: np.ndarray, whitener: Whitener) -> np.ndarray | float:
-        """The noise's gain at each pixel's denoised brightness."""
-        if not self._noise.gains:
-            return 1.0
-        channels = len(removed)
-        brightness = part @ np.full(3, 1 / 3, np.float32) if channels == 3 else part
-        taken = whitener.restore(removed[:1])[0] * (self._image.sigma / math.sqrt(channels))
-        return np.maximum(self._noise.gain(brightness - taken), _LEAST_LEVEL).astype(np.float32)
 
     def pilot_residual(self, noisy: np.ndarray, origin: tuple[int, int]) -> np.ndarray:
         """What the exact MMSE takes from each block."""
@@ -163,7 +153,7 @@ def with_halo(tile: Tile, shape: tuple[int, ...]) -> tuple[Tile, Tile]:
     return (rows, columns), (inside[0], inside[1])
 
 
-def _even_tiles(shape: tuple[int, ...]) -> list[Tile]:
+def even_tiles(shape: tuple[int, ...]) -> list[Tile]:
     """Tiles of one size: a single one, whose passes use all cores, or an even number of them."""
     counts = [-(-length // _LARGEST_TILE) for length in shape[:2]]
     if counts != [1, 1] and counts[0] * counts[1] % 2:

@@ -48,3 +48,17 @@ RECIPES = {
         Pass(5, 5, 48, 56, 4, 0.226, 0.311, 0.0174, 1.37, 0.998),
     ),
 }
+
+#: The passes that follow the network for real noise. It has left little, so they shrink gently. They were chosen
+#: one constant at a time, on the five `cc` crops and every third `polyu` crop of the benchmark.
+AFTER_NETWORK = {
+    "fast": (Pass(8, 8, 16, 24, 8, 0.2, 0.2, 0.06, 1.2, 1),),
+    "default": (
+        Pass(8, 8, 16, 40, 8, 0.3, 0.3, 0.05, 1.3, 1),
+        Pass(8, 8, 16, 40, 8, 0.1, 0.15, 0.05, 1, 1),
+    ),
+    "best": (
+        Pass(8, 8, 32, 48, 6, 0.3, 0.3, 0.05, 1.3, 1),
+        Pass(8, 8, 32, 48, 6, 0.1, 0.15, 0.05, 1, 1),
+    ),
+}

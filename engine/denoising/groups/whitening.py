@@ -12,6 +12,7 @@ from bayeslens.engine.jobs import parallel_map, silent
 # Frequencies are taken to hold at least this share of their channel's mean power, and of σ².
 _LEAST_SHARE, _LEAST_POWER = 0.03, 1e-4
 _CELL = 4
+_LEAST_LEVEL = 0.05
 
 
 class Whitener:
@@ -61,6 +62,16 @@ def local_variance(noise: NoiseModel, pixels: np.ndarray) -> np.ndarray | float:
     variance: np.ndarray = np.pad(np.mean(noise.gain(means) ** 2, axis=2), (0, 2), "edge")
     variance = (variance[:-1, :-1] + variance[1:, :-1] + variance[:-1, 1:] + variance[1:, 1:]) / 4
     return np.maximum(variance, 1e-4).repeat(_CELL, 0).repeat(_CELL, 1)[: pixels.shape[0], : pixels.shape[1]]
+
+
+def local_level(noise: NoiseModel, pixels: np.ndarray) -> np.ndarray | float:
+    """The noise's standard deviation, in σ, at each pixel (H×W), by the brightness of the 3×3 round it."""
+    if not noise.gains:
+        return 1.0
+    padded = np.pad(pixels @ np.full(3, 1 / 3, np.float32) if pixels.ndim == 3 else pixels * 1.0, 1, "edge")
+    rows = padded[:-2] + padded[1:-1] + padded[2:]
+    brightness = (rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]) / 9
+    return np.maximum(noise.gain(brightness), _LEAST_LEVEL, dtype=np.float32)
 
 
 def _floored_power(noise: NoiseModel, shape: tuple[int, ...]) -> np.ndarray:

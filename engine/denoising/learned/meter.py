@@ -12,7 +12,7 @@ import numpy as np
 from bayeslens.engine.denoising.learned.features import meter_input
 from bayeslens.engine.denoising.learned.inference import run_network
 from bayeslens.engine.denoising.noise import NoiseModel
-from bayeslens.engine.denoising.noise.model import dct_frequencies
+from bayeslens.engine.denoising.noise.model import Grain, dct_frequencies
 from bayeslens.engine.jobs import parallel_map, silent
 
 #: The bands' edges, in cycles per pixel, and the frequency that stands for each band.
@@ -36,7 +36,7 @@ _LEAST_ERROR = 0.08
 
 
 @dataclass(frozen=True)
-class Grain:
+class Reading:
     noise: NoiseModel
     #: The amplitude in brightness at 0.1 cycles per pixel in a typical cell, as a share of white.
     typical: float = 0.0
@@ -44,7 +44,9 @@ class Grain:
     error: float = 0.0
 
 
-def measure_grain(pixels: np.ndarray, black: float, white: float, ignored: np.ndarray | None = None) -> Grain:
+def measure_grain(
+    pixels: np.ndarray, black: float, white: float, ignored: np.ndarray | None = None
+) -> Reading:
     """The noise of an H×W or H×W×3 image, in its own units. Pixels that are `ignored` (H×W) do not count."""
     windows = _windows(pixels)
     cells = _cells(windows)
@@ -53,7 +55,7 @@ def measure_grain(pixels: np.ndarray, black: float, white: float, ignored: np.nd
     if ignored is not None:
         usable &= ~_cells(_windows(ignored)).any(axis=1)
     if not usable.any():
-        return Grain(NoiseModel.white(0.0))
+        return Reading(NoiseModel.white(0.0))
 
     def read(part: np.ndarray) -> np.ndarray:
         return run_network(
@@ -90,7 +92,7 @@ def _cells(windows: np.ndarray) -> np.ndarray:
     return cells.reshape(-1, CELL * CELL, *colours)
 
 
-def _pooled(readings: np.ndarray, brightness: np.ndarray, span: float, colour: bool) -> Grain:
+def _pooled(readings: np.ndarray, brightness: np.ndarray, span: float, colour: bool) -> Reading:
     logs = readings[:, : 2 * BANDS].reshape(-1, 2, BANDS)
     weights = 1 / (np.exp(2 * readings[:, 2 * BANDS :]) + _LEAST_ERROR**2)
     knots, log_gains = _gain_curve(brightness, logs[:, 0, 1:3].mean(axis=1), weights[:, 0])
@@ -104,8 +106,8 @@ def _pooled(readings: np.ndarray, brightness: np.ndarray, span: float, colour: b
     radii = np.hypot.outer(*[dct_frequencies(_TABLE_SIDE)] * 2)
     spectrum = [np.exp(2 * np.interp(radii, _BAND_CENTRES, np.log(channel))) for channel in amplitudes]
     typical = TYPICAL * math.exp(_median(logs[:, 0, 1], weights[:, 0])) - FLOOR
-    noise = NoiseModel.of(span, knots, np.exp(log_gains - scale), spectrum)
-    return Grain(noise, typical, float(np.mean(weights[:, 0]) ** -0.5))
+    noise = Grain.of(span, knots, np.exp(log_gains - scale), spectrum)
+    return Reading(noise, typical, float(np.mean(weights[:, 0]) ** -0.5))
 
 
 def _gain_curve(

@@ -8,7 +8,7 @@ from bayeslens.engine.methods import Method
 def plan(plane: NoisyPlane, *, effort: str, strength: float, colour_strength: float | None) -> Plan:
     from bayeslens.engine.denoising.filtering import Filtering
 
-    return Filtering(effort, strength, colour_strength, learned=False).plan(plane)
+    return Filtering(effort, strength, colour_strength, learned=True).plan(plane)
 
 
 METHOD = Method(

@@ -23,6 +23,8 @@ _LEVEL_SHARE = 0.16
 _DITHER_SHARE = 0.03
 # Noise under this share of the contrast is rounding, or the edge of a stroke.
 _FAINTEST = 0.012
+# Noisy paper is of one value from block to block, to within this share of the contrast. The edges of a photo are not.
+_MOST_SHADING = 0.07
 
 
 def noise_of_drawing(pixels: np.ndarray) -> float | None:
@@ -42,15 +44,20 @@ def noise_of_drawing(pixels: np.ndarray) -> float | None:
     blocks, ordered, contrast = blocks[is_stroke], ordered[is_stroke], np.median(contrast[is_stroke])
     dark_gap, light_gap = np.median(np.abs(ordered[:, [_RANK, -1 - _RANK]] - ordered[:, [0, -1]]), axis=0)
     gap = min(dark_gap, light_gap)
-    is_light = light_gap < dark_gap or (light_gap == dark_gap and ordered.mean() > np.mean(ordered[:, [0, -1]]))
+    is_light = light_gap < dark_gap or (
+        light_gap == dark_gap and ordered.mean() > np.mean(ordered[:, [0, -1]])
+    )
     marks = np.abs(blocks - ordered[:, -1 if is_light else 0, None, None])
     if gap > _WIDEST_GAP * contrast or not _are_strokes(marks, contrast):
         return None
     if gap == 0:
         pairs = marks[:, 1:] + marks[:, :-1]
         gap = np.quantile(pairs[..., 1:] + pairs[..., :-1], _LEVEL_SHARE)
+    if gap < _FAINTEST * contrast:
+        return 0.0
+    lower, upper = np.quantile(ordered[:, -1 - _RANK if is_light else _RANK], [0.25, 0.75])
     channels = pixels.size // (pixels.shape[0] * pixels.shape[1])
-    return 0.0 if gap < _FAINTEST * contrast else float(gap / math.sqrt(channels))
+    return float(gap / math.sqrt(channels)) if upper - lower < _MOST_SHADING * contrast else None
 
 
 def _marked_blocks(pixels: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 import scipy
 
 from bayeslens.engine.denoising.colour import to_opponent
-from bayeslens.engine.denoising.noise.model import NoiseModel, dct_frequencies
+from bayeslens.engine.denoising.noise.model import Grain, NoiseModel, dct_frequencies
 from bayeslens.engine.denoising.tiles import Tile
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.images import check_image, split_alpha
@@ -47,7 +47,9 @@ def measure_noise(image: np.ndarray, box: Tile) -> NoiseModel:
         [radii[each].mean() for each in members],
         np.hypot.outer(*[dct_frequencies(_TABLE_SIDE)] * 2),
     )
-    return NoiseModel.of(unit, spectrum=[np.exp(np.interp(table, centres, np.log(each))) for each in powers])
+    spectrum = [np.exp(np.interp(table, centres, np.log(each))) for each in powers]
+    noise = NoiseModel.of(unit, spectrum=spectrum)
+    return Grain.of(unit, spectrum=spectrum) if noise.is_smoothed else noise
 
 
 def _without_shading(channels: np.ndarray) -> np.ndarray:

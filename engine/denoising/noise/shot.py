@@ -45,8 +45,8 @@ class ShotNoise:
 
     def level(self, values: ArrayLike) -> np.ndarray:
         """The standard deviation of the noise at these pixel values."""
-        light = np.maximum(np.subtract(values, self.offset, dtype=float), 0)
-        return np.sqrt(self.gain * light + self.read_noise**2)
+        photons = np.maximum(np.subtract(values, self.offset, dtype=float), 0) / self.gain
+        return self.gain * np.sqrt(photons + (self.read_noise / self.gain) ** 2)
 
     def stabilise(self, pixels: np.ndarray) -> np.ndarray:
         """The generalised Anscombe transform: floats whose noise has σ 1, from about four photons up."""
@@ -80,7 +80,7 @@ class ShotNoise:
     def model_for(self, pixels: np.ndarray) -> NoiseModel:
         """The Gaussian noise that is most like this one on the image `pixels`."""
         sample = thinned(pixels).astype(float)
-        sigma = float(np.sqrt(np.mean(self.level(sample) ** 2)))
+        sigma = self.gain * float(np.sqrt(np.mean((self.level(sample) / self.gain) ** 2)))
         if sigma == 0:
             return NoiseModel.white(0.0)
         knots = sample.min() + np.ptp(sample) * np.linspace(0, 1, _KNOTS) ** 2

@@ -4,8 +4,10 @@ from skimage import data, restoration
 
 from bayeslens.engine import BayesLensError, denoise, psnr, read_image
 from bayeslens.engine.denoising.groups import plan, plan_nonlocal
+from bayeslens.engine.denoising.methods import DENOISERS
 from bayeslens.engine.denoising.methods.options import EFFORTS
 from bayeslens.engine.denoising.noise import NoiseModel, camera_noise
+from bayeslens.engine.denoising.plan import NoisyPlane
 from bayeslens.engine.jobs import Cancelled, Job, use_threads
 
 GREY = data.camera()[60:260, 150:350]
@@ -31,7 +33,8 @@ def test_more_effort_is_better_and_all_beat_single_patches_and_non_local_means(c
 def test_set12_reaches_the_peers_figures(effort, published, data_folder):
     images = [read_image(path) for path in sorted((data_folder / "set12").glob("*.png"))]
     scores = [
-        psnr(x, denoise(with_noise(x, 25, seed), 25, effort=effort).image) for seed, x in enumerate(images)
+        psnr(x, denoise(with_noise(x, 25, seed), 25, method="nonlocal", effort=effort).image)
+        for seed, x in enumerate(images)
     ]
     assert np.mean(scores) >= published
 
@@ -72,13 +75,15 @@ def test_threads_do_not_change_a_bit(camera):
     assert np.array_equal(results[0], results[1]) and np.array_equal(results[0], results[2])
 
 
+@pytest.mark.parametrize("method", ["auto", "nonlocal"])
 @pytest.mark.parametrize("camera", [False, True])
-def test_tiles_leave_no_seam_and_render_alone(camera, monkeypatch):
+def test_tiles_leave_no_seam_and_render_alone(camera, method, monkeypatch):
     clean = data.astronaut()[:240, :250]
     noisy, noise = camera_noise(clean, 20) if camera else (with_noise(clean, 20), NoiseModel.white(20))
-    whole = denoise(noisy, noise).image
+    whole = denoise(noisy, noise, method=method).image
     monkeypatch.setattr(plan, "_LARGEST_TILE", 128)
-    tiled, planned = denoise(noisy, noise).image, plan_nonlocal(noisy, noise)
+    tiled = denoise(noisy, noise, method=method).image
+    planned = DENOISERS.configure(method, {}).run(NoisyPlane(noisy, 255, noise))
     assert len(planned.tiles) == 4
     assert np.array_equal(planned.render(planned.tiles[2]), tiled[planned.tiles[2]])
 
