@@ -9,8 +9,8 @@ from bayeslens.engine.denoising.groups.passes import removed_noise, smallest_sid
 from bayeslens.engine.denoising.groups.plan import even_tiles, with_halo
 from bayeslens.engine.denoising.groups.recipes import AFTER_NETWORK
 from bayeslens.engine.denoising.groups.whitening import Whitener, local_level, local_variance
+from bayeslens.engine.denoising.learned.bands import run_in_bands
 from bayeslens.engine.denoising.learned.features import grain_input
-from bayeslens.engine.denoising.learned.inference import run_in_bands
 from bayeslens.engine.denoising.noise import NoiseModel
 from bayeslens.engine.denoising.patchwise.patches import at_least
 from bayeslens.engine.denoising.patchwise.plan import NoisyImage

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayeslens.engine.denoising.learned.features import meter_input
-from bayeslens.engine.denoising.learned.inference import run_network
 from bayeslens.engine.denoising.noise import NoiseModel
 from bayeslens.engine.denoising.noise.model import Grain, dct_frequencies
 from bayeslens.engine.jobs import parallel_map, silent
+from bayeslens.engine.networks import run_network
 
 #: The bands' edges, in cycles per pixel, and the frequency that stands for each band.
 BAND_EDGES = (0.02, 0.06, 0.14, 0.3, 0.75)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from bayeslens.engine.denoising.learned.bands import run_in_bands
 from bayeslens.engine.denoising.learned.features import refiner_input
-from bayeslens.engine.denoising.learned.inference import run_in_bands
 
 
 def refine_white(

@@ -15,10 +15,11 @@ from specimens import filaments
 
 from bayeslens.engine import BayesLensError, camera_noise, denoise, psnr, read_image
 from bayeslens.engine.denoising.colour import to_opponent
+from bayeslens.engine.denoising.learned.bands import run_in_bands
 from bayeslens.engine.denoising.learned.features import refiner_input
-from bayeslens.engine.denoising.learned.inference import run_in_bands, run_network
 from bayeslens.engine.denoising.learned.meter import measure_grain
 from bayeslens.engine.denoising.noise.model import Grain
+from bayeslens.engine.networks import run_network
 
 GREY = data.camera()[60:260, 150:350]
 COLOUR = data.astronaut()[20:200, 130:330]
@@ -134,7 +135,7 @@ def test_two_bands_give_what_one_does(rng):
 
 
 def test_a_missing_model_is_explained():
-    with pytest.raises(BayesLensError, match="choose the nonlocal method"):
+    with pytest.raises(BayesLensError, match="reinstall BayesLens, or choose a method"):
         run_network("absent", np.zeros((1, 1, 8, 8), np.float32))
 
 
