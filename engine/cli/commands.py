@@ -14,8 +14,14 @@ from bayeslens.engine.runtime import escape_unprintable_output, send_logs_to
 # Each is a module here with add_arguments(parser) and run(arguments) -> exit status.
 COMMANDS = {
     "denoise": "remove noise from images or folders",
+    "compare": "score denoisers against each other on clean images",
+    "suggest": "find the faces in a folder and suggest their landmarks",
     "convert": "convert landmark files between formats",
-    "restore": "restore faces from a clean and a degraded folder",
+    "align": "cut out the marked faces of a folder, all aligned alike",
+    "average": "make the average face of a folder",
+    "measure": "write a table of the marked faces' measurements and shapes",
+    "agreement": "compare two people's marks of the same images",
+    "restore": "restore the faces in photos, blindly or from a learned camera",
     "experiment": "reproduce a figure of the papers as a table",
 }
 
