@@ -37,7 +37,8 @@ class FilterPanel(QWidget):
         self._states: list[RowTest] = []
         self.search = _SearchBox(self.left.emit)
         self.search.textChanged.connect(self.changed)
-        self.subfolders, self.states = self._add_list("Subfolder"), self._add_list("State")
+        self.subfolders = self._add_list("Subfolder", "Shows only the images in one subfolder.")
+        self.states = self._add_list("State", "Shows only the images in one state.")
         layout = QVBoxLayout(self)
         layout.setContentsMargins(2, 1, 4, 0)
         layout.setSpacing(1)
@@ -77,10 +78,11 @@ class FilterPanel(QWidget):
             rows = list(filter(self._states[self.states.currentIndex() - 1], rows))
         return rows
 
-    def _add_list(self, name: str) -> QComboBox:
+    def _add_list(self, name: str, tooltip: str) -> QComboBox:
         box = QComboBox(self, minimumContentsLength=8, maxVisibleItems=20)
         box.hide()
         box.setAccessibleName(name)
+        box.setToolTip(tooltip)
         box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         box.setStyleSheet("combobox-popup: 0")  # A scrolling list, however many subfolders there are.
