@@ -49,9 +49,12 @@ class StatusBar(QStatusBar):
         if not (self._tab and self._tab.busy):
             self._delay.stop()
             self._show_progress(False)
+        elif not self.bar.isHidden():
+            self._show_progress(True)
         elif not self._delay.isActive():
             self._delay.start()
 
     def _show_progress(self, shown: bool) -> None:
-        for widget in (self.activity, self.bar, self.cancel):
-            widget.setVisible(shown)
+        self.activity.setVisible(shown)
+        self.bar.setVisible(shown)
+        self.cancel.setVisible(shown and self._tab is not None and self._tab.can_cancel)

@@ -1,10 +1,11 @@
 """A message across the top of a tab, which blocks nothing."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from bayeslens.gui.widgets.controls import flat_button
+from bayeslens.gui.widgets.icons import icon
 from bayeslens.gui.widgets.text import plain_label, plain_tip
 
 _LONGEST_MESSAGE = 700
@@ -16,10 +17,10 @@ class Banner(QWidget):
         self._label = plain_label(wrap=True)
         self._label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._label.setMinimumWidth(100)
-        dismiss = flat_button("✕", "Dismiss this message")
+        dismiss = flat_button("Dismiss", "Dismiss this message", "close")
         dismiss.clicked.connect(self.clear)
         layout = QHBoxLayout(self)
-        layout.setContentsMargins(12, 3, 3, 3)
+        layout.setContentsMargins(36, 3, 3, 3)
         layout.addWidget(self._label, 1)
         layout.addWidget(dismiss)
         self.hide()
@@ -41,3 +42,4 @@ class Banner(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(230, 140, 0, 60))
             painter.fillRect(0, 0, 4, self.height(), QColor(230, 140, 0))
+            icon("warning").paint(painter, QRect(12, self.height() // 2 - 8, 16, 16))

@@ -5,6 +5,7 @@ import math
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDoubleSpinBox, QSpinBox, QToolButton
 
+from bayeslens.gui.widgets.icons import icon
 from bayeslens.gui.widgets.text import plain_tip
 
 
@@ -22,9 +23,11 @@ def number_box(low: float, high: float, suffix: str = "", decimals: int = 2) -> 
     return box
 
 
-def flat_button(text: str, tip: str) -> QToolButton:
+def flat_button(text: str, tip: str, icon_name: str = "") -> QToolButton:
+    """With an icon it shows that alone, and `text` is its name for screen readers."""
     button = QToolButton(autoRaise=True)
     button.setText(text)
+    button.setIcon(icon(icon_name))
     button.setToolTip(plain_tip(tip))
     button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     return button

@@ -2,24 +2,19 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QByteArray, QSettings, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import (
-    QAbstractSpinBox,
-    QMenu,
-    QPushButton,
-    QSplitter,
-    QToolButton,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QAbstractSpinBox, QSplitter, QVBoxLayout, QWidget
 
 from bayeslens.gui.widgets.banner import Banner
 from bayeslens.gui.widgets.bridge import JobRunner
+from bayeslens.gui.widgets.buttons import ActionButton as action_button  # noqa: F401
+from bayeslens.gui.widgets.buttons import menu_button  # noqa: F401
+from bayeslens.gui.widgets.icons import icon as named_icon
 from bayeslens.gui.widgets.text import plain_tip
 from bayeslens.gui.widgets.workspace import Workspace
 
@@ -90,10 +85,13 @@ class Tab(QWidget):
         shortcut: Shortcut | Sequence[Shortcut] = (),
         *,
         tip: str = "",
+        icon: str = "",
         checkable: bool = False,
     ) -> QAction:
         """Add a command to a menu. A checkable action passes its state to `slot`; others pass nothing."""
         action = QAction(text, self, checkable=checkable, toolTip=plain_tip(tip), statusTip=tip)
+        action.setIcon(named_icon(icon))
+        action.setIconVisibleInMenu(not checkable)  # It would take the place of the tick.
         keys = [shortcut] if isinstance(shortcut, Shortcut) else shortcut
         action.setShortcuts([QKeySequence(key) for key in keys])
         if checkable:
@@ -124,8 +122,14 @@ class Tab(QWidget):
     def busy(self) -> bool:
         return any(runner.busy for runner in self._runners)
 
+    @property
+    def can_cancel(self) -> bool:
+        """False while all the work in progress is of a kind that `cancel_jobs` leaves running."""
+        working = [runner for runner in self._runners if runner.busy]
+        return any(runner in self._cancellable for runner in working) if working else self.busy
+
     def cancel_jobs(self) -> None:
-        """The status bar's Cancel button."""
+        """The status bar's Cancel button, which is the only one: a tab adds none of its own."""
         for runner in self._cancellable:
             runner.cancel()
 
@@ -141,24 +145,6 @@ class Tab(QWidget):
 
     def say(self, text: str) -> None:
         self.remarked.emit(text)
-
-
-def action_button(action: QAction) -> QToolButton:
-    """A button that does what a menu's command does, and is enabled when that is."""
-    button = QToolButton()
-    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-    button.setDefaultAction(action)
-    return button
-
-
-def menu_button(text: str, tip: str, actions: Iterable[QAction]) -> QPushButton:
-    button = QPushButton(text)
-    button.setToolTip(plain_tip(tip))
-    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-    menu = QMenu(button)
-    menu.addActions(list(actions))
-    button.setMenu(menu)
-    return button
 
 
 def saved_bytes(settings: QSettings, key: str) -> QByteArray:
