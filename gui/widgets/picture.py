@@ -69,6 +69,8 @@ class PictureItem(pg.GraphicsObject):
         self._drawn: tuple[tuple[slice, slice], QImage] | None = None
         #: Only this part is drawn, in image coordinates.
         self.clip: QRectF | None = None
+        #: Whether enlarged pixels run into each other, as in a photo viewer, instead of showing as squares.
+        self.smooth = False
 
     def set_image(
         self,
@@ -130,7 +132,7 @@ class PictureItem(pg.GraphicsObject):
         # A sample that stands for several pixels is drawn centred on the one it was taken from.
         left, top = ((span.start + 0.5) * self._cell - size / 2 - 0.5 for span in (columns, rows))
         painter.setClipRect(visible if self.clip is None else visible.intersected(self.clip))
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, zoom < 0.999)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.smooth or zoom < 0.999)
         painter.drawImage(QRectF(left, top, image.width() * size, image.height() * size), image)
 
     def _region(self, shape: tuple[int, ...], visible: QRectF, step: int) -> tuple[slice, slice]:
