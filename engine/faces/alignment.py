@@ -64,6 +64,12 @@ class Alignment:
     def _in_crop(self) -> EyeFrame:
         return EyeFrame.of(eye_places(self.size))
 
+    @property
+    def corners(self) -> np.ndarray:
+        """The crop's four corner pixels, in the photo."""
+        right, bottom = self.size[1] - 1, self.size[0] - 1
+        return self.to_photo(np.array([[0, 0], [right, 0], [right, bottom], [0, bottom]], float))
+
     def snapped(self, image_shape: tuple[int, ...], tolerance: float = _CLICK_ERROR) -> "Alignment":
         """No change at all for a crop that is already aligned within `tolerance` eye distances.
 

@@ -7,3 +7,6 @@ MIN_PEOPLE = 3
 MAX_FACES = 6000
 # Pixel values in one set: a gigabyte of float32.
 MAX_VALUES = 250_000_000
+# Pixels of a restored photo, which is held before and after as floats: 2.9 GB in colour.
+MAX_PHOTO_PIXELS = 120_000_000
+MAX_FACES_IN_PHOTO = 2000

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -9,9 +10,17 @@ import numpy as np
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.faces.alignment import Alignment, Size, eye_places
+from bayeslens.engine.faces.blind.surroundings import Surroundings
 from bayeslens.engine.faces.datasets.eye_corrections import read_eye_correction
 from bayeslens.engine.faces.datasets.sets import FaceInPhoto
-from bayeslens.engine.faces.resampling import channels_first, channels_last, resize, to_levels, with_channels
+from bayeslens.engine.faces.resampling import (
+    channels_first,
+    channels_last,
+    has_colour,
+    resize,
+    to_levels,
+    with_channels,
+)
 from bayeslens.engine.faces.restorer import CAVEAT, Restorer
 from bayeslens.engine.images import Image, Output, join_alpha, psnr, quantise, ssim
 from bayeslens.engine.landmarks.learning.eyes import EyeFinder
@@ -47,6 +56,7 @@ class AlignedFace:
     like: Image
     original: np.ndarray | None = None
     eyes: np.ndarray | None = None  # In the photo.
+    surroundings: Surroundings | None = None
 
     def result(self, pixels: np.ndarray, unfamiliar: bool = False) -> Result:
         if self.original is None:
@@ -70,53 +80,110 @@ class PhotoRestorer:
     restorer: Restorer
     eye_finder: EyeFinder | None = None
     white: float = 255.0
+    #: Restorers that were saved before a finder was shipped go on finding the eyes that they found then.
+    own_finder_first: bool = False
 
     def cut(self, face: FaceInPhoto, photo: Image) -> AlignedFace:
         """Align the face by the user's corrected eyes, or else by its marked ones, or else by those found."""
         photo.require_plane("Restoring faces")
-        # A dark photo does not show how many bits its camera has.
-        white = max(photo.white, self.white) if photo.dtype == np.uint16 else photo.white
-        eyes, alignment = self._locate(face, photo, white)
+        eyes, white = self._locate(face, photo), self.white_of(photo)
+        alignment = Alignment.from_eyes(eyes, _size(self.restorer.input_shape)).snapped(photo.size)
         image = alignment.cut(photo.values, white)
         to_result = Alignment.from_eyes(eyes, _size(self.restorer.output_shape))
         alpha = None if photo.alpha is None else quantise(to_result.cut(photo.alpha), photo.dtype)
         blank = np.zeros((*to_result.size, *image.shape[2:]), photo.dtype)
         like = Image.from_array(join_alpha(blank, alpha), metadata=photo.metadata, path=photo.path)
-        return AlignedFace(face.name, image, replace(like, known_white=white), eyes=eyes)
+        is_crop = photo.size == alignment.size
+        around = None if is_crop else Surroundings.of(photo.values, white, to_result)
+        return AlignedFace(face.name, image, replace(like, known_white=white), eyes=eyes, surroundings=around)
 
-    def _locate(self, face: FaceInPhoto, photo: Image, white: float) -> tuple[np.ndarray, Alignment]:
-        size, eyes = _size(self.restorer.input_shape), face.eyes
+    def unassisted(self, photo: Image, eyes: np.ndarray) -> tuple[np.ndarray | None, np.ndarray]:
+        """The model's own C×H×W result, or None for an unfamiliar face, and the eyes by which it was aligned."""
+        alignment = Alignment.from_eyes(eyes, _size(self.restorer.input_shape)).snapped(photo.size)
+        planes = channels_first(alignment.cut(photo.values, self.white_of(photo))[None])
+        restored, rejected = replace(self.restorer, assistant=None).restore_planes(planes)
+        if (
+            self.restorer.keeps_grey
+            and not has_colour(with_channels(planes, self.restorer.input_shape[0]))[0]
+        ):
+            restored = restored[:, :1]
+        return None if rejected[0] else restored[0], alignment.to_photo(eye_places(alignment.size))
+
+    def white_of(self, photo: Image) -> float:
+        """A dark photo does not show how many bits its camera has, but the degraded files do."""
+        return max(photo.white, self.white) if photo.dtype == np.uint16 else photo.white
+
+    def _locate(self, face: FaceInPhoto, photo: Image) -> np.ndarray:
         if not face.eyes_are_final and (corrected := read_eye_correction(face)) is not None:
-            eyes = corrected
-        if eyes is None and self.eye_finder:
-            # The finder sees bytes, so that it finds the same eyes in a copy of any depth.
-            levels = photo.values if photo.dtype == np.uint8 else to_levels(photo.values, white)
-            eyes, score = self.eye_finder.search(quantise(levels, np.uint8))
-            if score < _LEAST_FACE_SCORE:
-                raise NoFaceError(f"No face was found in {face.name}, so it is left as it is.")
-            return eyes, Alignment.from_eyes(eyes, size).snapped(photo.size, _SEARCH_ERROR)
-        if eyes is None and photo.size != size:
-            raise BayesLensError(
-                f"This restorer has no eye finder: give it {size[0]}×{size[1]} aligned crops."
-            )
-        eyes = eye_places(size) if eyes is None else eyes
-        return eyes, Alignment.from_eyes(eyes, size).snapped(photo.size)
+            return corrected
+        if face.eyes is not None:
+            return face.eyes
+        if found := find_eyes(photo, self):
+            return found[0]
+        raise NoFaceError(f"No face was found in {face.name}, so it is left as it is.")
+
+
+def find_eyes(photo: Image, restorer: PhotoRestorer | None = None) -> list[np.ndarray]:
+    """The 2×2 eye centres of each face, largest first.
+
+    A restorer's own eye finder knows its camera, and may find a face where the shipped one finds none.
+    """
+    photo.require_plane("Restoring faces")
+    size = restorer and _size(restorer.restorer.input_shape)
+    if restorer and not restorer.eye_finder and photo.size == size:
+        return [eye_places(size)]
+    # The finders see bytes, so that they find the same eyes in a copy of any depth.
+    pixels = photo.values
+    if pixels.dtype != np.uint8:
+        pixels = quantise(to_levels(pixels, restorer.white_of(photo) if restorer else photo.white), np.uint8)
+
+    def by_shipped_finder() -> list[np.ndarray]:
+        try:
+            from bayeslens.engine.landmarks.finding import detect_faces
+        except ImportError:
+            return []
+
+        return [face.eyes for face in detect_faces(pixels)]
+
+    def by_own_finder() -> list[np.ndarray]:
+        if restorer is None or restorer.eye_finder is None:
+            return []
+        eyes, score = restorer.eye_finder.search(pixels)
+        return [eyes] if score >= _LEAST_FACE_SCORE else []
+
+    if restorer and restorer.own_finder_first:
+        found = by_own_finder() or by_shipped_finder()
+    else:
+        found = by_shipped_finder() or by_own_finder()
+    if size and found:
+        alignment = Alignment.from_eyes(found[0], size)
+        if alignment.snapped(photo.size, _SEARCH_ERROR) is not alignment:
+            return [eye_places(size)]
+    return found
 
 
 def restore_faces(restorer: Restorer, faces: Sequence[AlignedFace]) -> list[Result]:
     """A face that is left as it is keeps its own colour, and so does a grey one where the restorer `keeps_grey`."""
     low, high = (limit * 255 / restorer.output_white for limit in restorer.output_range)
     results = []
-    for _, run in groupby(faces, lambda face: face.image.shape):
+    for (_, in_photos), run in groupby(faces, lambda face: (face.image.shape, bool(face.surroundings))):
         alike = list(run)
         planes = channels_first(np.stack([face.image for face in alike]))
-        restored, rejected = restorer.restore_planes(planes)
+        restored, rejected = restorer.restore_planes(
+            planes, partial(_blind_in_photo, restorer, alike) if in_photos else None
+        )
         if restorer.keeps_grey and planes.shape[1] == 1:
             restored = restored[:, :1]
         for at, (face, unfamiliar) in enumerate(zip(alike, rejected.tolist(), strict=True)):
             pixels = resize(planes[at], restored.shape[2:]) if unfamiliar else restored[at].clip(low, high)
             results.append(face.result(channels_last(pixels[None])[0], unfamiliar))
     return results
+
+
+def _blind_in_photo(restorer: Restorer, faces: Sequence[AlignedFace], index: int) -> np.ndarray:
+    around = faces[index].surroundings
+    assert around and restorer.assistant
+    return around.restored(restorer.assistant)
 
 
 def _size(shape: tuple[int, ...]) -> Size:

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 import scipy
+from PIL import Image
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _FAINTEST_COLOUR = 1.02  # In levels. Grey photos saved as colour JPEG differ by less between channels.
@@ -77,6 +78,14 @@ def resize(planes: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
 def _resizing_matrix(old: int, new: int) -> np.ndarray:
     centres = cell_centres(old, new)
     return area_matrix(old, centres, old / new) if new < old else interpolation_matrix(old, centres)
+
+
+def resampled(planes: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+    """C×H×W float32 planes at another size, by a cubic. Unlike `resize`, it is quick for a whole photo."""
+    if planes.shape[1:] == tuple(size):
+        return planes
+    wanted = size[1], size[0]
+    return np.stack([Image.fromarray(plane).resize(wanted, Image.Resampling.BICUBIC) for plane in planes])
 
 
 def channels_first(images: np.ndarray) -> np.ndarray:

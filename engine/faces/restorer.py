@@ -1,16 +1,17 @@
 """A fitted restorer of aligned faces, whatever its method."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
 
 from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.faces.blind.assistant import Assistant
 from bayeslens.engine.faces.familiarity import Signature
 from bayeslens.engine.faces.resampling import channels_last, conformed, has_colour, to_levels, with_channels
 from bayeslens.engine.faces.stacks import checked_planes
-from bayeslens.engine.jobs import stage
+from bayeslens.engine.jobs import parallel_map, stage
 
 ASKED_FOR = "It was asked for."
 CAVEAT = "A restored face is an estimate, and no evidence of identity."
@@ -54,6 +55,8 @@ class Restorer:
     signatures: tuple[Signature, ...] = ()
     #: Whether a grey face is denied the colour of the clean faces.
     keeps_grey: bool = False
+    #: How the blind restorer helps. None where the results owe nothing to it.
+    assistant: Assistant | None = None
 
     def restore(self, images: np.ndarray) -> np.ndarray:
         """Restore aligned faces of the degraded set's size and units, N×H×W or N×H×W×3 (or one H×W).
@@ -69,8 +72,13 @@ class Restorer:
         """For each face of a stack, whether `restore` leaves it as it is for being unlike the learned camera's."""
         return self._rejected(self._planes(images))
 
-    def restore_planes(self, planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For N×C×H×W faces from 0 to 255: their restorations, unclipped, and which were unfamiliar."""
+    def restore_planes(
+        self, planes: np.ndarray, blind: Callable[[int], np.ndarray] | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For N×C×H×W faces from 0 to 255: their restorations, unclipped, and which were unfamiliar.
+
+        `blind` gives the assistant's result for the face at an index, where it can be had from the face's photo.
+        """
         restored, rejected = np.empty((len(planes), *self.output_shape), np.float32), self._rejected(planes)
         if rejected.any():
             restored[rejected] = conformed(planes[rejected], self.output_shape)
@@ -78,7 +86,17 @@ class Restorer:
         for start in range(0, len(wanted), _BATCH):
             with stage(start / len(wanted), min((start + _BATCH) / len(wanted), 1)):
                 batch = wanted[start : start + _BATCH]
-                restored[batch] = self.model.predict(with_channels(planes[batch], self.input_shape[0]))
+                seen = with_channels(planes[batch], self.input_shape[0])
+                with stage(0, 0.5):
+                    restored[batch] = self.model.predict(seen)
+                if self.assistant and self.assistant.share:
+                    with stage(0.5, 1):
+                        second = (
+                            np.stack(parallel_map(blind, batch.tolist()))
+                            if blind
+                            else self.assistant.restore(seen, self.output_shape[1:])
+                        )
+                    restored[batch] = self.assistant.joined(restored[batch], second)
         if self.keeps_grey:
             grey = ~(rejected | has_colour(with_channels(planes, self.input_shape[0])))
             restored[grey] = with_channels(restored[grey], 1)

@@ -1,6 +1,6 @@
 """The methods of restoring faces. To add one, write a module like `mean.py` and enter its `METHOD` here."""
 
-from bayeslens.engine.faces.methods import auto, camera, detail, mean, minimax, pca, ridge, unchanged
+from bayeslens.engine.faces.methods import auto, blind, camera, detail, mean, minimax, pca, ridge, unchanged
 from bayeslens.engine.faces.restorer import Restorer
 from bayeslens.engine.faces.training import RestoreMethod
 from bayeslens.engine.methods import Registry
@@ -9,6 +9,7 @@ RESTORERS: Registry[Restorer] = Registry(
     auto.METHOD,
     camera.METHOD,
     detail.METHOD,
+    blind.METHOD,
     unchanged.METHOD,
     ridge.METHOD,
     minimax.METHOD,

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.faces.blind.assistant import ASSISTANT_LAYOUT
 from bayeslens.engine.faces.familiarity import SIGNATURE_LAYOUT
 from bayeslens.engine.faces.layout import DamageError, Field, Layout
 from bayeslens.engine.faces.methods import restore_methods
@@ -101,6 +102,7 @@ def file_layout(method: str) -> Layout:
         keeps_grey=Field("keeps_grey", bool, False),
         verdict=Field("check", _CHECK, None),
         signatures=Field("signatures", SIGNATURE_LAYOUT, (), many=True),
+        assistant=Field("blind", ASSISTANT_LAYOUT, None),
         model=Field("model", model_layout()),
     )
     return Layout(
@@ -108,6 +110,7 @@ def file_layout(method: str) -> Layout:
         restorer=Field("restorer", restorer),
         eye_finder=Field("eye_finder", _EYE_FINDER, None),
         white=Field("photo_white", float, 255.0),
+        own_finder_first=Field("eye_finder_first", bool, True),
     )
 
 

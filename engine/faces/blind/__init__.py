@@ -1,0 +1,1 @@
+"""The shipped face restorer, which is told nothing of the camera."""

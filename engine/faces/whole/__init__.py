@@ -1,0 +1,1 @@
+"""Restoring every face of a photo, and blending it back in."""
