@@ -36,7 +36,13 @@ class Status(Enum):
     UNTOUCHED = "untouched"
     PARTIAL = "partial"
     SUGGESTED = "suggested"
+    NO_FACE = "without a face"
     DONE = "done"
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether nothing in the image waits for a person."""
+        return self in (Status.DONE, Status.NO_FACE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +71,9 @@ class Annotation:
     its (width, height), and `names` and `lines` describe the points, where a landmark file gives them.
     `other_points` keeps (x, y, state) of points that the current scheme lacks, by name.
     `details` has the face's identity, scale and box. `first_number` is 0 or 1 where the file numbers
-    each point, so that points it lacks at the end leave no trace.
+    each point, so that points it lacks at the end leave no trace. An `automatic` face was found by the program and
+    nobody has touched it, so a better suggestion may replace it. `spreads` holds the expected error of each
+    suggestion, in pixels, and is not stored.
     """
 
     points: np.ndarray
@@ -78,6 +86,8 @@ class Annotation:
     other_points: Mapping[str, tuple[float, float, int]] = field(default_factory=dict)
     details: Details = Details()
     first_number: int | None = None
+    automatic: bool = False
+    spreads: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         points = np.array(self.points, float)
@@ -134,7 +144,7 @@ class Annotation:
             points[indices] = np.clip(positions, -MAX_COORDINATE, MAX_COORDINATE)
         if state is not None:
             states[indices] = state
-        return replace(self, points=points, states=states)
+        return replace(self, points=points, states=states, automatic=False)
 
     def without_suggestions(self) -> "Annotation":
         suggested = self.states == _SUGGESTED
@@ -147,13 +157,19 @@ class Annotation:
 
 
 def same_faces(first: Sequence[Annotation], second: Sequence[Annotation]) -> bool:
-    return len(first) == len(second) and all(a.same_as(b) for a, b in zip(first, second, strict=True))
+    """Whether they have the same points and the same names."""
+    return len(first) == len(second) and all(
+        a.same_as(b) and a.details.identity == b.details.identity for a, b in zip(first, second, strict=True)
+    )
 
 
 def image_status(faces: Iterable[Annotation]) -> Status:
-    counts = sum(
-        (np.bincount(face.states, minlength=len(PointState)) for face in faces), np.zeros(len(PointState))
-    )
+    counts = np.zeros(len(PointState))
+    for face in faces:
+        if face.automatic:  # It may have been found in another scheme.
+            counts[PointState.SUGGESTED] += 1
+        else:
+            counts += np.bincount(face.states, minlength=len(PointState))
     if counts[PointState.UNSET] == counts.sum():
         return Status.UNTOUCHED
     if counts[PointState.UNSET]:

@@ -40,8 +40,3 @@ def some(names: Iterable[str], shown: int = 10) -> str:
     listed = [name or "an unnamed image" for name in dict.fromkeys(names)]
     more = f" and {len(listed) - shown:,} more" if len(listed) > shown else ""
     return ", ".join(name if name.isprintable() else repr(name) for name in listed[:shown]) + more
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as "1 face" or "1,200 faces"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -16,14 +16,14 @@ from PySide6.QtWidgets import (
 )
 
 from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.landmarks.annotation import Status
 from bayeslens.engine.landmarks.editing.session import Session
 from bayeslens.engine.landmarks.formats import SUFFIXES, WRITABLE, Format
 from bayeslens.engine.landmarks.formats.export import Export, FilesExist
-from bayeslens.engine.landmarks.notes import counted
+from bayeslens.engine.landmarks.marks import Spot
 from bayeslens.engine.landmarks.scheme import distinct
 from bayeslens.engine.landmarks.store.exporting import write_landmarks
 from bayeslens.engine.landmarks.store.gathering import Imported, read_for_import
+from bayeslens.engine.wording import counted
 from bayeslens.gui.widgets import dialogs
 from bayeslens.gui.widgets.bridge import JobRunner
 from bayeslens.gui.widgets.text import plain_label
@@ -135,8 +135,10 @@ class Transfer(QObject):
         elif title := choose(self._window, "Add to this image the points that were marked on", titles):
             record = records[titles.index(title)]
             try:
-                faces = [face.arranged(folder.scheme, session.image) for face in record.faces()]
-                session.edit("using kept points", (*(() if session.untouched else session.faces), *faces), 0)
+                kept = record.marks().arranged(folder.scheme, session.image).faces
+                marks = session.marks.with_faces([*filter(Spot.of, session.marks.own_faces), *kept])
+                found = (face for face in session.faces if face.automatic)
+                session.edit_marks("using kept points", marks.adding(found))
                 if not session.saves:
                     folder.set_record_aside(record)
             except BayesLensError as error:
@@ -145,7 +147,7 @@ class Transfer(QObject):
     def import_files(self, paths: Sequence[Path]) -> None:
         folder = self._session.folder
         assert folder
-        scheme = folder.scheme if self._session.counts[Status.UNTOUCHED] < len(folder.images) else None
+        scheme = folder.scheme if self._session.has_points else None
 
         def done(imported: Imported) -> None:
             if folder is self._session.folder and scheme in (None, folder.scheme):

@@ -3,18 +3,18 @@
 from collections import deque
 from dataclasses import dataclass, replace
 
-from bayeslens.engine.landmarks.annotation import Faces
+from bayeslens.engine.landmarks.marks import Marks
 
 UNDO_STEPS = 2000
 
 
 @dataclass(frozen=True)
 class Step:
-    """One edit: the faces of some images before and after it. Successive steps of an equal `run` become one."""
+    """One edit: the marks of some images before and after it. Successive steps of an equal `run` become one."""
 
     text: str
-    before: dict[str, Faces]
-    after: dict[str, Faces]
+    before: dict[str, Marks]
+    after: dict[str, Marks]
     face_index: int = 0
     run: object = None
 

@@ -4,8 +4,8 @@ import time
 from dataclasses import dataclass
 
 from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.landmarks.annotation import Faces, same_faces
 from bayeslens.engine.landmarks.editing.events import Event
+from bayeslens.engine.landmarks.marks import Marks
 from bayeslens.engine.landmarks.store.folder import LandmarkFolder
 
 _SLICE_SECONDS = 0.03  # Two frames of the window.
@@ -14,8 +14,8 @@ _RETRY_SECONDS = 2.0
 
 @dataclass(frozen=True)
 class _Waiting:
-    base: Faces  # What the disk held when the first of the unsaved edits was made.
-    faces: Faces
+    base: Marks  # What the disk held when the first of the unsaved edits was made.
+    marks: Marks
 
 
 class SaveQueue:
@@ -24,8 +24,8 @@ class SaveQueue:
     def __init__(self) -> None:
         #: Call `flush` after this many seconds.
         self.due: Event[[float]] = Event()
-        #: An image was saved with other faces than it was given, since another window had changed them.
-        self.merged: Event[[str, Faces]] = Event()
+        #: An image was saved with other marks than it was given, since another window had changed them.
+        self.merged: Event[[str, Marks]] = Event()
         self.saved: Event[[]] = Event()
         self.warned: Event[[str]] = Event()
         #: Edits that could not be saved now have been.
@@ -43,8 +43,8 @@ class SaveQueue:
         self.error = ""
 
     @property
-    def waiting(self) -> dict[str, Faces]:
-        return {image: entry.faces for image, entry in self._waiting.items()}
+    def waiting(self) -> dict[str, Marks]:
+        return {image: entry.marks for image, entry in self._waiting.items()}
 
     def __contains__(self, image: str) -> bool:
         return image in self._waiting
@@ -52,9 +52,9 @@ class SaveQueue:
     def __len__(self) -> int:
         return len(self._waiting)
 
-    def add(self, image: str, base: Faces, faces: Faces) -> None:
+    def add(self, image: str, base: Marks, marks: Marks) -> None:
         earlier = self._waiting.pop(image, None)
-        self._waiting[image] = _Waiting(earlier.base if earlier else base, faces)
+        self._waiting[image] = _Waiting(earlier.base if earlier else base, marks)
 
     def flush(self, *, completely: bool = False) -> None:
         """Save what waits, newest first. A large import goes in slices, so that a window keeps answering."""
@@ -87,10 +87,10 @@ class SaveQueue:
     def _save(self, image: str) -> None:
         assert self._folder
         entry = self._waiting[image]
-        result = self._folder.save(image, entry.faces, entry.base)
+        result = self._folder.save_marks(image, entry.marks, entry.base)
         del self._waiting[image]
-        if not same_faces(result.faces, entry.faces):
-            self.merged.emit(image, result.faces)
+        if not result.marks.same_as(entry.marks):
+            self.merged.emit(image, result.marks)
         if result.warning and result.warning != self._last_warning:
             self.warned.emit(result.warning)
         self._last_warning = result.warning

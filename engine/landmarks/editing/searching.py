@@ -44,7 +44,13 @@ class FaceSearch:
 
     def _awaits_offer(self) -> bool:
         editor = self._editor
-        return editor.ready and editor.helping and editor.session.untouched and not editor.is_begun
+        return (
+            editor.ready
+            and editor.helping
+            and not editor.faces
+            and not editor.session.touched
+            and not editor.is_begun
+        )
 
     def _search(self, *, asked: bool) -> None:
         editor = self._editor
@@ -68,6 +74,6 @@ class FaceSearch:
             elif asked:
                 editor.commit("suggesting points", found)
             else:
-                editor.session.offer(found)
+                editor.session.offer(editor.session.marks.with_faces([found]))
 
         self._runner.submit(work, done, text="Looking for a face")

@@ -11,8 +11,9 @@ from bayeslens.engine.jobs import report
 from bayeslens.engine.landmarks.annotation import Annotation
 from bayeslens.engine.landmarks.formats import FORMATS, SUFFIXES, WRITABLE, export_files
 from bayeslens.engine.landmarks.formats.export_entries import writable_entries
-from bayeslens.engine.landmarks.notes import counted, some
+from bayeslens.engine.landmarks.notes import some
 from bayeslens.engine.landmarks.scheme import Scheme
+from bayeslens.engine.wording import counted
 
 
 class FilesExist(BayesLensError):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bayeslens.engine.files import PathLike
 from bayeslens.engine.jobs import report, stage
-from bayeslens.engine.landmarks.annotation import Annotation, same_faces
+from bayeslens.engine.landmarks.annotation import Annotation
 from bayeslens.engine.landmarks.formats import SUFFIXES, WRITABLE, export
 from bayeslens.engine.landmarks.formats.export import Export
 from bayeslens.engine.landmarks.scheme import Scheme
@@ -89,7 +89,9 @@ def _keep_originals(
         shown, new = folder.faces(image), exported[image]
         shifted = suffix == ".pts" and pts_origin != folder.settings.pts_origin(subfolder_of(image))
         # Faces that a program has changed are meant to replace the old ones.
-        if (shifted or any(face.other_points for face in shown)) and same_faces(new, accepted(shown)):
+        old = accepted(shown)
+        is_unchanged = len(new) == len(old) and all(map(Annotation.same_as, new, old))
+        if (shifted or any(face.other_points for face in shown)) and is_unchanged:
             folder.save(image, shown)
 
 

@@ -80,7 +80,7 @@ def follow_edit(inventory: Inventory, image: str) -> None:
     edit = matches[0].edit if len(matches) == 1 else None
     if edit and not edit.elsewhere and (edit.likeness or 0) >= Likeness.ALIKE:
         text = record_text(
-            image, edit.content.signature(), matches[0].faces(), unchecked=matches[0].needs_check
+            image, edit.content.signature(), matches[0].marks(), unchecked=matches[0].needs_check
         )
         file_record(inventory, image, text, [edit.record])
 

@@ -1,7 +1,7 @@
 """A tree of images with its landmarks: the program's own stores over any other tool's files."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,6 +18,7 @@ from bayeslens.engine.landmarks.annotation import (
     image_status,
     same_faces,
 )
+from bayeslens.engine.landmarks.marks import Marks
 from bayeslens.engine.landmarks.notes import FailureNote, some
 from bayeslens.engine.landmarks.scheme import Scheme, built_in_scheme
 from bayeslens.engine.landmarks.store import filing
@@ -25,12 +26,12 @@ from bayeslens.engine.landmarks.store.directory import Store, saving_lock
 from bayeslens.engine.landmarks.store.explaining import note_findings, note_leftovers
 from bayeslens.engine.landmarks.store.foreign import ForeignFiles
 from bayeslens.engine.landmarks.store.inventory import Inventory
-from bayeslens.engine.landmarks.store.keeper import RecordKeeper
+from bayeslens.engine.landmarks.store.keeper import Destination, RecordKeeper
 from bayeslens.engine.landmarks.store.listing import subfolder_of
 from bayeslens.engine.landmarks.store.matching import Match
-from bayeslens.engine.landmarks.store.merging import merge_faces
+from bayeslens.engine.landmarks.store.merging import merge_marks
 from bayeslens.engine.landmarks.store.notebook import Notebook
-from bayeslens.engine.landmarks.store.records import Record, StoredFace
+from bayeslens.engine.landmarks.store.records import Record, StoredMarks
 from bayeslens.engine.landmarks.store.settings import TreeSettings
 
 _REPORT_EVERY = 64
@@ -40,18 +41,28 @@ _REPORT_EVERY = 64
 class Saved:
     """What an image's record holds after a save, and anything the user should hear of."""
 
-    faces: Faces
+    marks: Marks
     warning: str | None = None
+
+    @property
+    def faces(self) -> Faces:
+        return self.marks.faces
 
 
 class LandmarkFolder:
     """Reads and saves the faces of a tree's images, on any thread. Reading changes no file in the tree.
 
-    `images` are the relative names, with "/", that the images had when it was opened.
+    `images` are the relative names, with "/", that the images had when it was opened. `default_scheme`
+    is for a tree that has neither a scheme nor points.
     """
 
     def __init__(
-        self, path: PathLike, pts_origin: int | None = None, *, scheme: Scheme | None = None
+        self,
+        path: PathLike,
+        pts_origin: int | None = None,
+        *,
+        scheme: Scheme | None = None,
+        default_scheme: Scheme | None = None,
     ) -> None:
         self._inventory = Inventory(Path(path))
         self.images = list(self._inventory.listing.images)
@@ -62,9 +73,8 @@ class LandmarkFolder:
         self.pts_origin = self.settings.pts_origin() if pts_origin is None else pts_origin
         self._find_foreign = partial(ForeignFiles, self._inventory, self.settings, self._notebook, pts_origin)
         self._foreign = self._find_foreign()
-        self.scheme = (
-            scheme or self.settings.stored_scheme() or self.foreign.likely_scheme or built_in_scheme()
-        )
+        scheme = scheme or self.settings.stored_scheme() or self.foreign.likely_scheme
+        self.scheme = scheme or default_scheme or built_in_scheme()
 
     @property
     def path(self) -> Path:
@@ -90,10 +100,14 @@ class LandmarkFolder:
         return self._notebook.sentences()
 
     def faces(self, image: str) -> Faces:
-        """The image's faces in the folder's scheme. Raises if its record is damaged or from a newer release."""
+        return self.marks(image).faces
+
+    def marks(self, image: str) -> Marks:
+        """The image's marks in the folder's scheme. Raises if its record is damaged or from a newer release."""
         with self._lock:
             name = self._inventory.check(image)
-            return self.of_image(image, self._faces(name, self._inventory.match(name)))
+            marks = self._marks(name, self._inventory.match(name))
+            return replace(marks, faces=self.of_image(image, marks.faces))
 
     def follow_rename(self) -> None:
         """Have `path` follow the folder, if that was renamed where it stands."""
@@ -101,7 +115,11 @@ class LandmarkFolder:
             self._inventory.follow_root()
 
     def has_record(self, image: str) -> bool:
-        return self._inventory.match(image) is not None
+        """Whether the store has marks of the image that count instead of other tools' files."""
+        match = self._inventory.match(image)
+        with suppress(BayesLensError):
+            return match is not None and not match.marks().arranged(self.scheme, image).is_automatic
+        return True
 
     def of_image(self, image: str, faces: Iterable[Annotation]) -> Faces:
         """The faces, with their image's name and path."""
@@ -121,7 +139,11 @@ class LandmarkFolder:
             return self._keeper.visit(image)
 
     def scan(self) -> Iterator[tuple[str, Faces]]:
-        """Every image with its faces. An unreadable record gives a note and no faces."""
+        """Every image with its faces."""
+        return ((image, marks.faces) for image, marks in self.scan_marks())
+
+    def scan_marks(self) -> Iterator[tuple[str, Marks]]:
+        """Every image with its marks. An unreadable record gives a note and no marks."""
         layers = self._inventory.home.by_image, self._inventory.spare.by_image
         for at, image in enumerate(self.images):
             if at % _REPORT_EVERY == 0:
@@ -130,35 +152,54 @@ class LandmarkFolder:
             matches = [layer[image] for layer in layers if image in layer]
             recorded = any([match.holds for match in matches])  # noqa: C419
             try:
-                faces = self.faces(image) if recorded else self._faces(image, None)
+                marks = self.marks(image) if recorded else self._marks(image, None)
             except BayesLensError as error:
                 self._notebook.add(FailureNote(error))
-                faces = ()
-            if any(point[2] >= PointState.PLACED for face in faces for point in face.other_points.values()):
+                marks = Marks()
+            unshown = (point for face in marks.faces for point in face.other_points.values())
+            if any(point[2] >= PointState.PLACED for point in unshown):
                 sentence = f"Points that the scheme {self.scheme.name} lacks are kept, but not shown or exported: {{}}."
                 self._notebook.name(sentence, [image])
-            yield image, faces
+            yield image, marks
         with self._lock:
             note_leftovers(self._inventory, self._notebook)
 
     def save(
         self, image: str, faces: Sequence[Annotation], base: Sequence[Annotation] | None = None
     ) -> Saved:
-        """Replace the image's faces. `base` is what they were made from, so that others' edits since are kept."""
-        if any(len(face.points) != len(self.scheme) for face in faces):
+        """Replace the image's faces, and leave what is dismissed. `base` is as in `save_marks`."""
+        return self.save_marks(image, Marks(tuple(faces)), None if base is None else Marks(tuple(base)))
+
+    def save_marks(self, image: str, marks: Marks, base: Marks | None) -> Saved:
+        """Replace the image's marks. `base` is what they were made from, so that others' edits since are kept."""
+        if any(len(face.points) != len(self.scheme) for face in marks.faces):
             raise BayesLensError(
                 f"A face of {image} does not have the {len(self.scheme)} points of the scheme."
             )
         with self._changing():
             destination = self._keeper.destination(image)
-            saved = self._merged(destination.image, tuple(faces), base, destination.matches)
-            self.settings.prepare_for_record(
-                subfolder_of(destination.image), self.scheme, self.foreign.point_count
-            )
-            trouble = self._keeper.write(
-                destination, [StoredFace.of(face, self.scheme) for face in saved.faces]
-            )
-        return Saved(saved.faces, saved.warning or trouble)
+            saved = self._merged(destination.image, marks, base, destination.matches)
+            trouble = self._write(destination, saved.marks)
+        return Saved(saved.marks, saved.warning or trouble)
+
+    def save_suggestions(self, image: str, scheme: Scheme, suggest: Callable[[Marks], Marks]) -> Saved:
+        """Store what `suggest` makes of the image's marks, in `scheme`, with no edit coming in between.
+
+        Other tools' files go on counting for the image, and one whose points need a check is left alone.
+        """
+        with self._changing():
+            destination = self._keeper.destination(image)
+            match = next(iter(destination.matches), None)
+            before = self._marks(destination.image, match)
+            if scheme != self.scheme or destination.is_gone or (match and match.needs_check):
+                return Saved(before)
+            stored = after = suggest(before)
+            if not self.has_record(destination.image):
+                stored = Marks(tuple(face for face in after.faces if face.automatic))
+                after = Marks(before.own_faces + stored.faces)
+            if after.same_as(before) or not stored.faces:
+                return Saved(before)
+            return Saved(after, self._write(destination, stored))
 
     def tidy(self) -> None:
         """Bring the stores up to date with renamed and edited images, and with folders that take files again."""
@@ -216,16 +257,27 @@ class LandmarkFolder:
         with self._lock, saving_lock():
             yield
 
-    def _faces(self, image: str, match: Match | None) -> Faces:
+    def _write(self, destination: Destination, marks: Marks) -> str | None:
+        self.settings.prepare_for_record(
+            subfolder_of(destination.image), self.scheme, self.foreign.point_count
+        )
+        return self._keeper.write(destination, StoredMarks.of(marks, self.scheme))
+
+    def _marks(self, image: str, match: Match | None) -> Marks:
         scheme = self.scheme
         if match is None:
-            return self.of_image(image, self.foreign.faces(image, scheme))
-        faces = [face.arranged(scheme, image) for face in match.faces()]
+            return Marks(self.of_image(image, self.foreign.faces(image, scheme)))
+        marks = match.marks().arranged(scheme, image)
+        if marks.is_automatic:  # Mere suggestions never hide what another tool's file says.
+            theirs = self._marks(image, None)
+            found = self.of_image(image, marks.faces)
+            return theirs.adding(found) if theirs.faces else Marks(found)
         if match.needs_check:
             self._notebook.name(
                 "These images changed after they were marked, so check their points: {}.", [image]
             )
         self.foreign.note_changes(image, match.record.stamp.modified)
+        faces = list(marks.faces)
         # The first release saved an edit in one scheme without the points that a file had in another.
         if faces and image_status(faces) == Status.UNTOUCHED:
             beside = [face for face in self.foreign.faces(image, scheme) if face.located.any()]
@@ -233,24 +285,21 @@ class LandmarkFolder:
                 replace(face, other_points=faces[at].other_points if at < len(faces) else {})
                 for at, face in enumerate(beside)
             ]
-        return self.of_image(image, faces)
+        return replace(marks, faces=self.of_image(image, faces))
 
-    def _merged(
-        self, image: str, faces: Faces, base: Sequence[Annotation] | None, matches: list[Match]
-    ) -> Saved:
+    def _merged(self, image: str, marks: Marks, base: Marks | None, matches: list[Match]) -> Saved:
         if not matches:
-            return Saved(faces)
-        theirs = self._faces(image, matches[0])  # It raises for a file that must not be overwritten.
-        if base is None or not (faces or theirs):
-            return Saved(faces)
-        merged, clash = merge_faces(tuple(base), faces, theirs)
+            return Saved(marks)
+        theirs = self._marks(image, matches[0])  # It raises for a file that must not be overwritten.
+        if base is None:
+            return Saved(theirs.with_faces(marks.faces))
+        merged, clash = merge_marks(base, marks, theirs)
         text = f"Another window changed {image} meanwhile"
         if clash:
             kept = self._inventory.store_of(image).set_aside(matches[0].record.path, keep=True)
             return Saved(merged, f"{text}; yours was saved, and its version is in {kept}.")
-        return Saved(
-            merged, None if same_faces(merged, faces) else f"{text}; both sets of changes were kept."
-        )
+        unchanged = same_faces(accepted(merged.faces), accepted(marks.faces))
+        return Saved(merged, None if unchanged else f"{text}; both sets of changes were kept.")
 
 
 @dataclass(frozen=True)
@@ -271,9 +320,9 @@ def read_folder(path: PathLike, *, pts_origin: int | None = None) -> FolderLandm
     """
     folder = LandmarkFolder(path, pts_origin)
     annotations, unfinished = [], []
-    for image, faces in folder.scan():
-        annotations += accepted(faces)
-        if image_status(faces) != Status.DONE:
+    for image, marks in folder.scan_marks():
+        annotations += accepted(marks.faces)
+        if not marks.status.is_settled:
             unfinished.append(image)
     return FolderLandmarks(folder.scheme, annotations, folder.images, unfinished, folder.notes)
 

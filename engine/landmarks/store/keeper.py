@@ -7,7 +7,7 @@ from bayeslens.engine.landmarks.store import filing
 from bayeslens.engine.landmarks.store.content import Content, Signature, content_of
 from bayeslens.engine.landmarks.store.inventory import Inventory
 from bayeslens.engine.landmarks.store.matching import Match, Matching
-from bayeslens.engine.landmarks.store.records import StoredFace, record_text
+from bayeslens.engine.landmarks.store.records import StoredMarks, record_text
 
 
 @dataclass(frozen=True)
@@ -60,10 +60,10 @@ class RecordKeeper:
             name, False, Signature(content.fingerprint, content.digest, look, content.stamp), matches
         )
 
-    def write(self, destination: Destination, faces: list[StoredFace]) -> str | None:
+    def write(self, destination: Destination, marks: StoredMarks) -> str | None:
         """Returns any warning."""
         image, records = destination.image, [match.record for match in destination.matches]
-        text = record_text(image, destination.signature, faces)
+        text = record_text(image, destination.signature, marks)
         if trouble := filing.file_record(self._inventory, image, text, records, parked=destination.is_gone):
             return trouble
         filing.move_into_folders(self._inventory)

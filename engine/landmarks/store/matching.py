@@ -19,7 +19,7 @@ from bayeslens.engine.jobs import checkpoint
 from bayeslens.engine.landmarks.formats.image_index import folded, stem
 from bayeslens.engine.landmarks.formats.locate import base_name
 from bayeslens.engine.landmarks.store.content import Content, Likeness, Stamp, content_at
-from bayeslens.engine.landmarks.store.records import Record, StoredFace
+from bayeslens.engine.landmarks.store.records import Record, StoredMarks
 
 _BACKUP_WORDS = re.compile("backup|orig|copy|(?<![a-z])(bak|old)(?![a-z])")
 
@@ -76,11 +76,10 @@ class Match:
         old, new = self.record.signature.look, self.edit and self.edit.content.look
         return (new.width / old.width, new.height / old.height) if old and new else (1, 1)
 
-    def faces(self) -> list[StoredFace]:
-        """The record's faces, scaled with the image if that was resized."""
-        return [
-            face if self.resizing == (1, 1) else face.resized(*self.resizing) for face in self.record.faces()
-        ]
+    def marks(self) -> StoredMarks:
+        """The record's marks, scaled with the image if that was resized."""
+        marks = self.record.marks()
+        return marks if self.resizing == (1, 1) else marks.resized(*self.resizing)
 
 
 @dataclass

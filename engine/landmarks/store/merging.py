@@ -5,6 +5,33 @@ from dataclasses import replace
 import numpy as np
 
 from bayeslens.engine.landmarks.annotation import Annotation, Faces, PointState, same_faces
+from bayeslens.engine.landmarks.marks import Marks
+
+
+def merge_marks(base: Marks, own: Marks, theirs: Marks) -> tuple[Marks, bool]:
+    """Both edits of `base`, and whether a point of theirs had to give way to one of `own`.
+
+    Automatic faces are nobody's edit, so they stay only where there is room for them.
+    """
+    merged, clash = merge_faces(base.own_faces, own.own_faces, theirs.own_faces)
+    withdrawn = set(base.dismissed) - (set(own.dismissed) & set(theirs.dismissed))
+    dismissed = tuple(
+        spot for spot in dict.fromkeys(own.dismissed + theirs.dismissed) if spot not in withdrawn
+    )
+    no_face = theirs.no_face if own.no_face == base.no_face else own.no_face
+    settled = Marks((), dismissed, no_face).with_faces(merged)
+    # Only what they did can displace an automatic face that this window shows.
+    news = Marks(
+        tuple(face for face in merged if not any(map(face.same_as, own.own_faces))),
+        tuple(set(dismissed) - set(own.dismissed)),
+        settled.no_face,
+    )
+    faces = list(merged)
+    for at, face in enumerate(own.faces):
+        if face.automatic and news.has_room_for(face):
+            faces.insert(at, face)
+    found = [face for face in theirs.faces if face.automatic and base.has_room_for(face)]
+    return replace(settled, faces=tuple(faces)).adding(found), clash
 
 
 def merge_faces(base: Faces, own: Faces, theirs: Faces) -> tuple[Faces, bool]:

@@ -5,7 +5,6 @@ import math
 import os
 import secrets
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,12 +13,15 @@ from bayeslens.engine.images import is_image_name
 from bayeslens.engine.landmarks.annotation import MAX_COORDINATE, Annotation, Details, PointState
 from bayeslens.engine.landmarks.details_json import details_as_json, read_details
 from bayeslens.engine.landmarks.documents import Document, Node, json_name, json_text, quoted
+from bayeslens.engine.landmarks.marks import Marks, Spot
 from bayeslens.engine.landmarks.scheme import Scheme, from_named_points
 from bayeslens.engine.landmarks.store.content import LOOK_SIDE, Look, Signature, Stamp, short_hash
 
-_FORMAT, _VERSION = "bayeslens-landmarks", 1
+_FORMAT, _VERSION = "bayeslens-landmarks", 2
+_PLAIN_VERSION = 1  # Of a record that dismisses nothing, so that the first release opens it too.
 _STATES = {state.name.lower(): int(state) for state in PointState if state != PointState.UNSET}
 _WORDS = {state: word for word, state in _STATES.items()}
+_SUGGESTED = _STATES["suggested"]
 _LONGEST_NAME = 240  # Bytes, of the 255 that file systems allow.
 _MAX_SIDE = 1_000_000
 
@@ -32,16 +34,19 @@ class StoredFace:
 
     points: NamedPoints
     details: Details
+    automatic: bool = False
 
     @classmethod
     def of(cls, face: Annotation, scheme: Scheme) -> "StoredFace":
         own = zip(scheme.keys, face.points.tolist(), face.states.tolist(), strict=True)
         named = {**face.other_points, **{key: (x, y, state) for key, (x, y), state in own}}
-        return cls({key: point for key, point in named.items() if point[2] in _WORDS}, face.details)
+        points = {key: point for key, point in named.items() if point[2] in _WORDS}
+        return cls(points, face.details, face.automatic)
 
     def arranged(self, scheme: Scheme, image: str) -> Annotation:
         face = from_named_points(self.points, scheme, image)
-        return replace(face, details=self.details) if self.details else face
+        plain = not (self.details or self.automatic)
+        return face if plain else replace(face, details=self.details, automatic=self.automatic)
 
     def resized(self, across: float, down: float) -> "StoredFace":
         """On an image whose width and height were multiplied by these factors."""
@@ -56,7 +61,31 @@ class StoredFace:
             box=box and (*moved(*box[:2]), box[2] * across, box[3] * down),
             curves=tuple(tuple(moved(*point) for point in curve) for curve in self.details.curves),
         )
-        return StoredFace({key: (*moved(x, y), state) for key, (x, y, state) in self.points.items()}, details)
+        points = {key: (*moved(x, y), state) for key, (x, y, state) in self.points.items()}
+        return StoredFace(points, details, self.automatic)
+
+
+@dataclass(frozen=True)
+class StoredMarks:
+    """An image's `Marks` in no scheme."""
+
+    faces: list[StoredFace]
+    dismissed: tuple[Spot, ...] = ()
+    no_face: bool = False
+
+    @classmethod
+    def of(cls, marks: Marks, scheme: Scheme) -> "StoredMarks":
+        return cls([StoredFace.of(face, scheme) for face in marks.faces], marks.dismissed, marks.no_face)
+
+    def arranged(self, scheme: Scheme, image: str) -> Marks:
+        return Marks(tuple(face.arranged(scheme, image) for face in self.faces), self.dismissed, self.no_face)
+
+    def resized(self, across: float, down: float) -> "StoredMarks":
+        spots = tuple(
+            Spot((spot.x + 0.5) * across - 0.5, (spot.y + 0.5) * down - 0.5, spot.radius * across)
+            for spot in self.dismissed
+        )
+        return StoredMarks([face.resized(across, down) for face in self.faces], spots, self.no_face)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,17 +108,21 @@ class Record:
         """Whether its file had to make way for the record of another image of that name."""
         return self.path.name != record_name(self.image)
 
-    def faces(self) -> list[StoredFace]:
+    def marks(self) -> StoredMarks:
         """Raises if the file is damaged or from a newer release."""
         root = _checked(self.path)
         details = [read_details(node) for node in root.get("details", []).items()]
-        return [
-            StoredFace(
-                {key: _read_point(face, key) for key in face.of(dict)},
-                details[at] if at < len(details) else Details(),
+        automatic, faces = root.get("automatic", []).of(list), []
+        for at, face in enumerate(root.get("faces").items()):
+            points = {key: _read_point(face, key) for key in face.of(dict)}
+            own = details[at] if at < len(details) else Details()
+            # What someone has edited in the file itself must not be replaced by a suggestion.
+            untouched = (
+                at in automatic and not own and all(point[2] == _SUGGESTED for point in points.values())
             )
-            for at, face in enumerate(root.get("faces").items())
-        ]
+            faces.append(StoredFace(points, own, untouched))
+        dismissed = tuple(map(_read_spot, root.get("dismissed", []).items()))
+        return StoredMarks(faces, dismissed, root.get("no_face", False).value is True)
 
 
 def read_record(path: Path, stamp: Stamp, prefix: str) -> Record:
@@ -118,13 +151,11 @@ def read_record(path: Path, stamp: Stamp, prefix: str) -> Record:
     )
 
 
-def record_text(
-    image: str, signature: Signature, faces: Sequence[StoredFace], *, unchecked: bool = False
-) -> str:
-    look = signature.look
+def record_text(image: str, signature: Signature, marks: StoredMarks, *, unchecked: bool = False) -> str:
+    look, faces = signature.look, marks.faces
     head = {
         "format": _FORMAT,
-        "version": _VERSION,
+        "version": _VERSION if marks.dismissed or marks.no_face else _PLAIN_VERSION,
         "image": image.rpartition("/")[2],
         "fingerprint": signature.fingerprint,
         "digest": signature.digest,
@@ -133,6 +164,9 @@ def record_text(
         "unchecked": unchecked,
         "look": look and {"size": [look.width, look.height], "cells": base64.b64encode(look.cells).decode()},
         "details": any(face.details for face in faces) and [details_as_json(face.details) for face in faces],
+        "automatic": [at for at, face in enumerate(faces) if face.automatic],
+        "dismissed": [[spot.x, spot.y, spot.radius] for spot in marks.dismissed],
+        "no_face": marks.no_face,
     }
     lines = "".join(f'  "{key}": {json_text(value)},\n' for key, value in head.items() if value)
     return "{\n" + lines + '  "faces": [\n' + ",\n".join(map(_face_text, faces)) + "\n  ]\n}\n"
@@ -174,6 +208,13 @@ def _read_point(face: Node, key: str) -> tuple[float, float, int]:
         if numeric and abs(x) <= MAX_COORDINATE >= abs(y) and word in ("placed", "hidden", "suggested"):
             return x, y, _STATES[word]
     raise face.error(f"point {quoted(key)} should be x, y and a state, not {quoted(face.value[key])}")
+
+
+def _read_spot(node: Node) -> Spot:
+    numbers = node.document.numbers(node.of(list), node.place).tolist()
+    if len(numbers) != 3 or not math.isfinite(sum(numbers)) or numbers[2] <= 0:
+        raise node.error(f"a dismissed face should be x, y and a radius, not {quoted(node.value)}")
+    return Spot(*numbers)
 
 
 def _read_look(node: Node) -> Look | None:

@@ -147,7 +147,7 @@ class TreeSettings:
         keys: dict[str, object] = {}
         for record in islice(self._inventory.records.values(), _SAMPLED_RECORDS):
             with suppress(BayesLensError):
-                for face in record.faces():
+                for face in record.marks().faces:
                     keys |= face.points
         for scheme in sorted(built_in_schemes(), key=len) if keys else ():
             if keys.keys() <= set(scheme.keys):

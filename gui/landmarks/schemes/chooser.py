@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QComboBox
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.landmarks.scheme import Scheme, built_in_schemes, read_scheme
+from bayeslens.engine.wording import counted
 from bayeslens.gui.landmarks.panels.controls import unfocused
 from bayeslens.gui.widgets import dialogs
 
@@ -31,7 +32,7 @@ class SchemeChooser(QComboBox):
             self._schemes = [*built_in, *(other for other in own if other.name != scheme.name), scheme]
         self._shown = scheme
         self.clear()
-        self.addItems([f"{other.name} ({len(other)} points)" for other in self._schemes])
+        self.addItems(list(map(_title, self._schemes)))
         self.addItems(["Edit or make your own…", "Load a scheme file…"])
         self.setCurrentIndex(self._schemes.index(scheme))
 
@@ -58,3 +59,8 @@ class SchemeChooser(QComboBox):
                 self.picked.emit(read_scheme(paths[0]))
             except BayesLensError as error:
                 self.failed.emit(str(error))
+
+
+def _title(scheme: Scheme) -> str:
+    size = counted(len(scheme), "point")
+    return scheme.name if size in scheme.name else f"{scheme.name} ({size})"

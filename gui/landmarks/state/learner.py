@@ -4,8 +4,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from bayeslens.engine.landmarks.editing.session import Session
 from bayeslens.engine.landmarks.learning.assist import RECENT_FACES, Assistant, FolderTrainer, LearnedModels
-from bayeslens.engine.landmarks.notes import counted
 from bayeslens.engine.landmarks.scheme import Scheme
+from bayeslens.engine.wording import counted
 from bayeslens.gui.widgets.bridge import JobRunner
 
 # Corrections to a finished face come in bursts.

@@ -8,6 +8,7 @@ from bayeslens.engine.landmarks.annotation import PointState
 from bayeslens.engine.landmarks.editing.editor import Editor
 from bayeslens.engine.landmarks.editing.session import Session
 from bayeslens.engine.landmarks.learning.assist import Assistant
+from bayeslens.engine.landmarks.marks import Marks
 from bayeslens.engine.landmarks.store.folder import LandmarkFolder
 
 
@@ -57,7 +58,7 @@ def test_edits_that_waited_are_merged_with_another_windows(editor, photos, monke
     delays = []
     editor.session.saves.due.connect(delays.append)
     with monkeypatch.context() as patch:
-        patch.setattr(LandmarkFolder, "save", refuse)
+        patch.setattr(LandmarkFolder, "save_marks", refuse)
         for x in (1, 2):
             editor.click(np.array([x, 5]))
     assert editor.session.unsaved == ["a.png"] and delays == [2, 2]
@@ -69,7 +70,7 @@ def test_edits_that_waited_are_merged_with_another_windows(editor, photos, monke
 
 
 def test_an_offered_face_is_stored_only_with_the_first_edit(editor, photos, make_face):
-    editor.session.offer(make_face().with_points(np.arange(22), state=PointState.SUGGESTED))
+    editor.session.offer(Marks((make_face().with_points(np.arange(22), state=PointState.SUGGESTED),)))
     assert not (photos / "bayeslens-landmarks").exists()
     LandmarkFolder(photos).save("a.png", [])
     editor.confirm()

@@ -173,7 +173,7 @@ def test_a_retouched_image_keeps_its_points_with_a_note(photos, marked):
     ("spoil", "words"),
     [
         (lambda text: text[:200], "not valid JSON"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "newer"),
     ],
 )
 def test_a_damaged_or_newer_record_is_never_overwritten(photos, marked, make_face, spoil, words):

@@ -1,0 +1,101 @@
+"""All that is marked on one image: its faces, and what the user said is not a face."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bayeslens.engine.landmarks.annotation import Annotation, Faces, Status, image_status, same_faces
+
+# A face's centre moves by under half its radius from scheme to scheme, and its neighbour's is two radii away.
+_SAME_PLACE = 0.9
+_SAME_SIZE = 3.0  # A face this many times smaller than another is someone behind it.
+_LEAST_RADIUS = 4.0  # Pixels, for faces of one point.
+
+
+@dataclass(frozen=True)
+class Spot:
+    """Where a face lies, in any scheme: the mean of its points and their RMS distance from it, in pixels."""
+
+    x: float
+    y: float
+    radius: float
+
+    @classmethod
+    def of(cls, face: Annotation) -> "Spot | None":
+        """None for a face with no position in this scheme or another."""
+        points = np.array([*face.points[face.located], *(point[:2] for point in face.other_points.values())])
+        points = points[~np.isnan(points).any(axis=1)] if len(points) else points
+        if not len(points):
+            return None
+        return cls(*points.mean(axis=0).tolist(), max(float(np.hypot(*points.std(axis=0))), _LEAST_RADIUS))
+
+    def distance(self, other: "Spot") -> float:
+        """Under 1 if both are the same face."""
+        small, large = sorted((self.radius, other.radius))
+        apart = float(np.hypot(self.x - other.x, self.y - other.y)) / (_SAME_PLACE * large)
+        return max(apart, large / small / _SAME_SIZE)
+
+
+def face_distance(first: Annotation, second: Annotation) -> float:
+    """Under 1 if both are the same face, however little of either is marked."""
+    own, other = Spot.of(first), Spot.of(second)
+    if own is None or other is None:
+        return np.inf
+    shared = first.located & second.located
+    if not shared.any():
+        return own.distance(other)
+    apart = np.median(np.hypot(*(first.points - second.points)[shared].T))
+    return float(apart) / (_SAME_PLACE * max(own.radius, other.radius))
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """No face is offered again at a `dismissed` spot, and none at all with `no_face`."""
+
+    faces: Faces = ()
+    dismissed: tuple[Spot, ...] = ()
+    no_face: bool = False
+
+    @property
+    def status(self) -> Status:
+        status = image_status(self.faces)
+        return Status.NO_FACE if self.no_face and status == Status.UNTOUCHED else status
+
+    @property
+    def own_faces(self) -> Faces:
+        """Those that a person has worked on."""
+        return tuple(face for face in self.faces if not face.automatic)
+
+    @property
+    def is_automatic(self) -> bool:
+        """Whether it holds suggestions, and nothing that a person did."""
+        return bool(self.faces) and not (self.own_faces or self.dismissed or self.no_face)
+
+    def with_faces(self, faces: Iterable[Annotation]) -> "Marks":
+        faces = tuple(faces)
+        return replace(self, faces=faces, no_face=self.no_face and not any(f.located.any() for f in faces))
+
+    def dismissing(self, faces: Iterable[Annotation]) -> "Marks":
+        """Without these of its faces, whose places are remembered."""
+        gone = list(faces)
+        spots = dict.fromkeys([*self.dismissed, *filter(None, map(Spot.of, gone))])
+        return Marks(tuple(face for face in self.faces if face not in gone), tuple(spots), self.no_face)
+
+    def has_room_for(self, found: Annotation) -> bool:
+        """Whether a found face is neither one of its faces nor dismissed."""
+        spot = Spot.of(found)
+        return not (
+            self.no_face
+            or spot is None
+            or any(spot.distance(other) < 1 for other in self.dismissed)
+            or any(face_distance(found, face) < 1 for face in self.faces)
+        )
+
+    def adding(self, found: Iterable[Annotation]) -> "Marks":
+        """With those of the found faces that it has room for."""
+        return replace(self, faces=(*self.faces, *filter(self.has_room_for, found)))
+
+    def same_as(self, other: "Marks") -> bool:
+        verdicts = [(set(marks.dismissed), marks.no_face) for marks in (self, other)]
+        return verdicts[0] == verdicts[1] and same_faces(self.faces, other.faces)
