@@ -11,6 +11,7 @@ from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox
 
 from bayeslens.gui.widgets import dialogs
+from bayeslens.gui.widgets.icons import icon
 from bayeslens.gui.widgets.tab import Tab, saved_value
 from bayeslens.gui.widgets.text import menu_text
 from bayeslens.gui.widgets.theme import apply_theme
@@ -36,8 +37,8 @@ class Menus(QObject):
             dialogs.start_near(Path(recent[0]))
         self._recent.aboutToShow.connect(self._list_recent)
         self._opening = [
-            self._action("&Open files…", self._open_files, "Ctrl+O"),
-            self._action("Open &folder…", self._open_folder, "Ctrl+Shift+O"),
+            self._action("&Open files…", self._open_files, "Ctrl+O", "image"),
+            self._action("Open &folder…", self._open_folder, "Ctrl+Shift+O", "folder"),
             self._recent.menuAction(),
         ]
         self._quit = self._action("&Quit", window.close, "Ctrl+Q")
@@ -47,7 +48,9 @@ class Menus(QObject):
         dark.setChecked(saved_value(settings, "dark", system_is_dark))
         apply_theme(dark.isChecked())
         self._viewing = [
-            self._action(f"{title} tab", partial(self.tab_requested.emit, title), f"Alt+{number}")
+            self._action(
+                f"{title} tab", partial(self.tab_requested.emit, title), f"Alt+{number}", title.lower()
+            )
             for number, title in enumerate(tab_titles, 1)
         ] + [dark]
         self._helping = [
@@ -100,8 +103,10 @@ class Menus(QObject):
         if self._recent.isEmpty():
             self._recent.addAction("Nothing yet").setEnabled(False)
 
-    def _action(self, text: str, slot: Callable[[], object], shortcut: str = "") -> QAction:
-        action = QAction(text, self._window)
+    def _action(
+        self, text: str, slot: Callable[[], object], shortcut: str = "", icon_name: str = ""
+    ) -> QAction:
+        action = QAction(icon(icon_name), text, self._window)
         action.setShortcut(QKeySequence(shortcut))
         action.triggered.connect(lambda: slot())
         return action
@@ -125,7 +130,7 @@ class Menus(QObject):
             f"<td>{html.escape(action.iconText())}&emsp;</td>"
             for menu in self._menus.values()
             for action in menu.actions()
-            if not action.shortcut().isEmpty()
+            if action.isVisible() and not action.shortcut().isEmpty()
         ]
         half = (len(cells) + 1) // 2
         rows = "".join(f"<tr>{''.join(cells[row::half])}</tr>" for row in range(half))

@@ -1,9 +1,14 @@
 """An experiment as data: its settings, its table, and how the table is drawn."""
 
-from collections.abc import Callable, Iterator, Mapping
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from bayeslens.engine.figures import Chart, Charts, Curve
 from bayeslens.engine.files import PathLike, write_csv
 from bayeslens.engine.jobs import publish
 from bayeslens.engine.options import Option, checked_values, default_values
@@ -39,6 +44,25 @@ class Panel:
     #: Draw only the rows in which this (column, value) holds.
     only: tuple[str, str] | None = None
 
+    def chart(self, rows: Sequence[Row]) -> Chart:
+        rows = [row for row in rows if not self.only or row[self.only[0]] == self.only[1]]
+
+        def column(name: str) -> np.ndarray:
+            return np.array([row.get(name) for row in rows], float)
+
+        curves = tuple(
+            Curve(
+                each.label,
+                column(self.x),
+                column(each.column),
+                each.colour,
+                each.style,
+                column(each.spread) if each.spread else None,
+            )
+            for each in self.series
+        )
+        return Chart(self.x_label, self.y_label, curves, self.log_x, self.log_y)
+
 
 @dataclass(frozen=True)
 class Table:
@@ -52,6 +76,13 @@ class Table:
 
     def column(self, name: str) -> list[Any]:
         return [row[name] for row in self.rows]
+
+    def record(self) -> str:
+        """The JSON that a figure carries. Of a folder it holds the name alone."""
+        settings = {
+            name: Path(value).name if name == "folder" else value for name, value in self.settings.items()
+        }
+        return json.dumps({"program": "BayesLens", "version": 1, "experiment": self.experiment, **settings})
 
     def write(self, path: PathLike) -> None:
         write_csv(path, self.columns, [list(row.values()) for row in self.rows])
@@ -70,6 +101,11 @@ class Experiment:
 
     def defaults(self) -> dict[str, Any]:
         return default_values(self.settings)
+
+    def charts(self, table: Table | None) -> Charts:
+        """Without a table, the empty axes."""
+        charts = tuple(panel.chart(table.rows if table else ()) for panel in self.panels)
+        return Charts(self.title, charts, table.record() if table else "")
 
     def run(self, **changes: Any) -> Table:
         """Compute the table, publishing it as it grows."""

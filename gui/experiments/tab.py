@@ -1,35 +1,34 @@
 """The Experiments tab: choose an experiment, and it runs."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QSettings, QTimer
+from PySide6.QtCore import QSettings, Qt, QTimer
 from PySide6.QtWidgets import (
     QHBoxLayout,
     QListWidget,
     QListWidgetItem,
     QScrollArea,
     QSplitter,
-    QTabWidget,
     QVBoxLayout,
     QWidget,
 )
 
 from bayeslens.engine.experiments.description import Experiment, Table
-from bayeslens.engine.files import write_atomically
-from bayeslens.engine.images import write_image
-from bayeslens.gui.experiments import pictures
-from bayeslens.gui.experiments.figure import Figure
 from bayeslens.gui.experiments.numbers import Numbers
 from bayeslens.gui.widgets import dialogs
+from bayeslens.gui.widgets.buttons import ActionButton, MainButton
+from bayeslens.gui.widgets.charts import ChartsView
+from bayeslens.gui.widgets.empty_state import EmptyState
+from bayeslens.gui.widgets.figure_dialog import FigureDialog
 from bayeslens.gui.widgets.option_form import OptionForm
-from bayeslens.gui.widgets.tab import Tab, action_button, restore_splitter, saved_value
+from bayeslens.gui.widgets.pages import Pages
+from bayeslens.gui.widgets.tab import Tab, restore_splitter, saved_value
 from bayeslens.gui.widgets.text import heading, plain_label, plain_tip
 from bayeslens.gui.widgets.workspace import Workspace
 
-_EXPORTS = {".png": "PNG picture", ".svg": "SVG drawing", ".csv": "CSV table"}
 _REDRAW_MS = 80
 
 
@@ -38,7 +37,6 @@ class ExperimentsTab(Tab):
         super().__init__(workspace)
         self.experiments: list[Experiment] = []
         self.table: Table | None = None
-        self.figure: Figure | None = None
         self._values: dict[str, dict[str, Any]] = {}
         self._finished: dict[str, Table] = {}
         self._first_name, self._first_paths = "", list[Path]()
@@ -49,27 +47,14 @@ class ExperimentsTab(Tab):
         )
         self._redraw = QTimer(self, singleShot=True, interval=_REDRAW_MS)
         self._redraw.timeout.connect(self._draw)
-        self._run = self.add_action(
-            "Experiment", "&Run", self.run, "F5", tip="Run the experiment with these settings"
-        )
-        self._cancel = self.add_action(
-            "Experiment", "&Cancel", self.cancel_jobs, "Esc", tip="Stop, and keep what is drawn"
-        )
-        self._reset = self.add_action(
-            "Experiment", "&Defaults", self._restore_defaults, tip="Go back to the default settings"
-        )
-        self.exports = {
-            suffix: self.add_action(
-                "File", f"Export {name}…", partial(self._export, suffix), "Ctrl+E" if suffix == ".png" else ()
-            )
-            for suffix, name in _EXPORTS.items()
-        }
+        self._add_actions()
         self.list, self._form_area = QListWidget(), QScrollArea(widgetResizable=True)
         self.list.setSpacing(2)
         self.list.setWordWrap(True)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
         self._title, self.look_for, self.status = heading(""), plain_label(wrap=True), plain_label(muted=True)
-        self.numbers = Numbers()
-        self._plots = QVBoxLayout()
+        self.figure, self.numbers, self._views = ChartsView(), Numbers(), Pages()
+        self.empty = EmptyState("experiments", "")
         self._splitter = QSplitter(childrenCollapsible=False)
         self._lay_out()
         self.list.currentRowChanged.connect(self._choose)
@@ -87,6 +72,12 @@ class ExperimentsTab(Tab):
         assert isinstance(form, OptionForm)
         return form
 
+    @cached_property
+    def figure_dialog(self) -> FigureDialog:
+        dialog = FigureDialog(self, self._writer)
+        dialog.saved.connect(self.say)
+        return dialog
+
     def start(self, paths: Sequence[Path]) -> None:
         self._first_paths = list(paths)
         self._loader.submit(_load_experiments, self._list_experiments, text="Loading the experiments")
@@ -99,6 +90,11 @@ class ExperimentsTab(Tab):
             self._values[takers[0].name]["folder"] = str(paths[0].parent if paths[0].is_file() else paths[0])
             self.list.setCurrentRow(self.experiments.index(takers[0]))
             self._choose()
+
+    def show_experiment(self, name: str) -> None:
+        self._first_name = name
+        if self.experiments:
+            self.list.setCurrentRow(list(self._values).index(name))
 
     def run(self) -> None:
         experiment, values = self.experiment, dict(self._values[self.experiment.name])
@@ -118,43 +114,49 @@ class ExperimentsTab(Tab):
         restore_splitter(self._splitter, settings)
         self._first_name = saved_value(settings, "experiment", "")
 
+    def _add_actions(self) -> None:
+        add = partial(self.add_action, "Experiment")
+        self._run = add("&Run", self.run, "F5", tip="Run the experiment with these settings", icon="run")
+        self._cancel = add("&Cancel", self.cancel_jobs, "Esc", tip="Stop, and keep what is drawn")
+        self._reset = add(
+            "&Defaults", self._restore_defaults, tip="Go back to the default settings", icon="reset"
+        )
+        add = partial(self.add_action, "File")
+        self.export_figure = add(
+            "&Export a figure…",
+            self._export_figure,
+            "Ctrl+E",
+            tip="Save the plots as PDF, SVG or PNG",
+            icon="figure",
+        )
+        self.export_table = add(
+            "Export the &table…", self._export_table, tip="Save the numbers as CSV", icon="table"
+        )
+
     def _lay_out(self) -> None:
-        def row(*items: Any) -> QHBoxLayout:
-            layout = QHBoxLayout()
-            for item in items:
-                layout.addWidget(
-                    item if isinstance(item, QWidget) else action_button(item), item is self.status
-                )
-            return layout
-
-        def column(*items: QWidget | QHBoxLayout, growing: QWidget) -> QWidget:
-            widget = QWidget()
-            layout = QVBoxLayout(widget)
-            layout.setContentsMargins(4, 0, 4, 0)
-            for item in items:
-                layout.addWidget(item, item is growing) if isinstance(item, QWidget) else layout.addLayout(
-                    item
-                )
-            return widget
-
-        plots, views = QWidget(), QTabWidget(tabPosition=QTabWidget.TabPosition.South)
-        plots.setLayout(self._plots)
-        self._plots.setContentsMargins(0, 0, 0, 0)
         self._form_area.setFrameShape(QScrollArea.Shape.NoFrame)
-        views.addTab(plots, "Plot")
-        views.addTab(self.numbers, "Numbers")
+        self._views.addTab(self.figure, "Plot")
+        self._views.addTab(self.numbers, "Numbers")
+        self._views.setCornerWidget(self.status)
+        self.empty.cover(self._views)
+        self._run_button, self._reset_button = ActionButton(self._run), ActionButton(self._reset)
+        top, settings = QHBoxLayout(), QHBoxLayout()
+        top.addWidget(self._title, 1)
+        for button in (self._run_button, ActionButton(self.export_table), MainButton(self.export_figure)):
+            top.addWidget(button)
+        settings.addWidget(heading("Settings"), 1)
+        settings.addWidget(self._reset_button)
+        policy = self._reset_button.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self._reset_button.setSizePolicy(policy)
         self._splitter.addWidget(self.list)
-        self._splitter.addWidget(
-            column(self._title, self.look_for, views, row(self.status, *self.exports.values()), growing=views)
-        )
-        self._splitter.addWidget(
-            column(
-                heading("Settings"),
-                self._form_area,
-                row(self._run, self._cancel, self._reset),
-                growing=self._form_area,
-            )
-        )
+        for header, widgets in ((top, (self.look_for, self._views)), (settings, (self._form_area,))):
+            column = QVBoxLayout(holder := QWidget())
+            column.setContentsMargins(6, 0, 4, 0)
+            column.addLayout(header)
+            for widget in widgets:
+                column.addWidget(widget, int(widget is widgets[-1]))
+            self._splitter.addWidget(holder)
         self._splitter.setStretchFactor(1, 1)
         self._splitter.setSizes([190, 810, 270])
         self.body.addWidget(self._splitter, 1)
@@ -176,11 +178,6 @@ class ExperimentsTab(Tab):
         self.look_for.setText(experiment.look_for)
         self._form_area.setWidget(OptionForm(experiment.settings, values))
         self.form.changed.connect(partial(self._change, values))
-        if self.figure:
-            self.figure.hide()
-            self.figure.deleteLater()
-        self.figure = Figure(experiment)
-        self._plots.addWidget(self.figure)
         if finished and finished.settings == values:
             self.table = finished
             self.banner.clear()
@@ -206,36 +203,33 @@ class ExperimentsTab(Tab):
         self.table = self._finished[table.experiment] = table
 
     def _draw(self) -> None:
-        table, running = self.table, self._runner.busy
-        if self.figure:
-            self.figure.show_table(table)
+        table, running, loaded = self.table, self._runner.busy, bool(self.experiments)
+        if loaded:
+            self.figure.show_charts(self.experiment.charts(table))
         self.numbers.show_table(table)
         complete = table is not None and table is self._finished.get(table.experiment)
-        self.status.setText(
-            "Running…" if running else "" if complete or not self.experiments else "Stopped before the end"
-        )
+        stopped = loaded and not running and not complete
+        self.status.setText("Stopped before the end" if stopped else "")
+        self.empty.setVisible(table is None and not running)
+        if loaded:
+            self.empty.set_message("Nothing to show yet", "Press Run, or change a setting.")
+        else:
+            self.empty.set_message("Loading the experiments…")
         self._cancel.setEnabled(running)
-        self._run.setEnabled(bool(self.experiments) and not running)
-        self._reset.setEnabled(bool(self.experiments))
-        for action in self.exports.values():
+        self._run.setEnabled(loaded and not running)
+        self._run_button.setVisible(stopped)
+        self._reset.setEnabled(loaded and self._values[self.experiment.name] != self.experiment.defaults())
+        self._reset_button.setVisible(self._reset.isEnabled())
+        for action in (self.export_figure, self.export_table):
             action.setEnabled(table is not None and not running and not self._writer.busy)
 
-    def _export(self, suffix: str) -> None:
-        experiment, table = self.experiment, self.table
-        path = table and dialogs.choose_save_path(
-            self, "Export", experiment.name + suffix, {suffix: _EXPORTS[suffix]}
-        )
-        if not (table and path):
-            return
-        if suffix == ".csv":
-            write = partial(table.write, path)
-        elif suffix == ".svg":
-            write = partial(write_atomically, path, pictures.as_svg(experiment, table))
-        else:
-            write = partial(
-                write_image, path, pictures.as_pixels(experiment, table), description=pictures.record(table)
-            )
-        self._writer.submit(write, lambda _: self.say(f"Saved {path}"))
+    def _export_figure(self) -> None:
+        self.figure_dialog.ask(self.experiment.charts(self.table), self.experiment.name)
+
+    def _export_table(self) -> None:
+        table, name = self.table, f"{self.experiment.name}.csv"
+        if table and (path := dialogs.choose_save_path(self, "Export the table", name, {".csv": "CSV"})):
+            self._writer.submit(partial(table.write, path), lambda _: self.say(f"Saved {path}"))
 
 
 def _load_experiments() -> list[Experiment]:

@@ -4,8 +4,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
-# Okabe and Ito's colours, which stay apart for colour-blind readers.
-SERIES_COLOURS = ("#2f8fd8", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#8a8f98", "#56b4e9", "#b8a800")
+from bayeslens.engine.figures import SERIES_COLOURS
+
+__all__ = ["SERIES_COLOURS", "apply_theme", "theme_palette"]
 
 _Role = QPalette.ColorRole
 _ROLES = {

@@ -22,6 +22,10 @@ def click_experiment(qtbot, tab, title):
     )
 
 
+def curve(tab, label):
+    return next(each for each in tab.figure.plots[0].curves if each.name().startswith(label))
+
+
 def type_setting(qtbot, tab, name, text):
     tab.form.controls[name].selectAll()
     qtbot.keyClicks(tab.form.controls[name], text + "\r")
@@ -33,10 +37,15 @@ def test_a_changed_setting_reruns_and_all_three_exports_hold_the_result(
     type_setting(qtbot, tab, "signals", "40")
     settle(tab)
     expected = run_experiment("synthetic", signals=40)
-    assert tab.figure.plots[0].curves["mmse"].yData.tolist() == expected.column("mmse")
-    for suffix, action in tab.exports.items():
+    assert curve(tab, "MMSE").yData.tolist() == expected.column("mmse")
+    for suffix in (".csv", ".svg", ".png"):
         answer_dialogs(tmp_path / f"figure{suffix}")
-        action.trigger()
+        if suffix == ".csv":
+            tab.export_table.trigger()
+        else:
+            tab.export_figure.trigger()
+            qtbot.waitUntil(lambda: tab.figure_dialog.paper.page is not None, timeout=60_000)
+            tab.figure_dialog.save.trigger()
         settle(tab)
     rows = list(csv.DictReader((tmp_path / "figure.csv").read_text().splitlines()))
     assert [float(row["map"]) for row in rows] == expected.column("map")
@@ -48,11 +57,11 @@ def test_a_changed_setting_reruns_and_all_three_exports_hold_the_result(
 
 def test_the_plot_fills_in_while_it_runs_and_cancel_keeps_it(tab, qtbot):
     type_setting(qtbot, tab, "levels", "200")
-    curve = tab.figure.plots[0].curves["map"]
-    qtbot.waitUntil(lambda: curve.yData is not None and len(curve.yData) > 1, timeout=120_000)
+    drawn = curve(tab, "MAP")
+    qtbot.waitUntil(lambda: drawn.yData is not None and len(drawn.yData) > 1, timeout=120_000)
     qtbot.keyClick(tab, Qt.Key.Key_Escape)
     assert not tab.busy
-    assert 1 < len(curve.yData) < 200
+    assert 1 < len(drawn.yData) < 200
     assert tab.status.text() == "Stopped before the end"
 
 

@@ -1,0 +1,97 @@
+"""A comparison of images as data."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.figures.drawing import Drawing
+from bayeslens.engine.figures.settings import PAGE_OPTIONS, PANE_OPTIONS
+from bayeslens.engine.images import to_grey
+from bayeslens.engine.options import Option
+
+# A box of our choosing is this share of the shorter side, but no larger than shows single pixels in print.
+_BOX_SHARE, _BOX_SIDES = 1 / 5, (16, 160)
+_SEARCHED_SIDE = 400
+
+
+class Box(NamedTuple):
+    """In whole pixels, from the image's top left corner."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+
+    def region(self, step: int = 1) -> tuple[slice, slice]:
+        """Its rows and columns, of which every `step`-th is taken."""
+        return np.s_[self.top : self.top + self.height : step, self.left : self.left + self.width : step]
+
+    def lies_in(self, other: "Box") -> bool:
+        return all(
+            outer.start <= inner.start < inner.stop <= outer.stop
+            for inner, outer in zip(self.region(), other.region(), strict=True)
+        )
+
+
+@dataclass(frozen=True)
+class Pane:
+    title: str
+    #: By look: always "image", and "error" and "removed" where those mean something.
+    drawings: Mapping[str, Drawing]
+    #: Such as "29.94 dB" and "SSIM 0.816".
+    scores: tuple[str, ...] = ()
+    #: Such as "σ = 25".
+    noise: str = ""
+
+
+@dataclass(frozen=True)
+class Panes:
+    """Images of one size. All text is plain."""
+
+    title: str
+    panes: tuple[Pane, ...]
+    #: The part to enlarge. None leaves it to `detailed_box`.
+    box: Box | None = None
+    #: How the images came about, which the file carries as its description.
+    record: str = ""
+
+    options: ClassVar[tuple[Option, ...]] = (*PANE_OPTIONS, *PAGE_OPTIONS)
+
+    @property
+    def whole(self) -> Box:
+        height, width = self.panes[0].drawings["image"].pixels.shape[:2]
+        return Box(0, 0, width, height)
+
+    def has(self, look: str) -> bool:
+        return any(look in pane.drawings for pane in self.panes)
+
+    def checked_box(self) -> Box:
+        box, whole = self.box or self.detailed_box(), self.whole
+        if not box.lies_in(whole):
+            raise BayesLensError(
+                f"The box of {box.width}×{box.height} at x {box.left}, y {box.top} does not lie within "
+                f"the image, which is {whole.width}×{whole.height}."
+            )
+        return box
+
+    def detailed_box(self) -> Box:
+        """The square in which the last pane, which is usually the cleanest result, has the most edges."""
+        from scipy.ndimage import gaussian_gradient_magnitude, uniform_filter
+
+        whole = self.whole
+        shorter = min(whole.width, whole.height)
+        side = min(shorter, int(np.clip(_BOX_SHARE * shorter, *_BOX_SIDES)))
+        step = math.ceil(max(whole.width, whole.height) / _SEARCHED_SIDE)
+        grey = to_grey(self.panes[-1].drawings["image"].shown(whole.region(step)))
+        detail = uniform_filter(gaussian_gradient_magnitude(grey, 1), max(1, side // step), mode="constant")
+        top, left = (
+            int(np.clip(centre * step - side // 2, 0, length - side))
+            for centre, length in zip(
+                np.unravel_index(detail.argmax(), detail.shape), (whole.height, whole.width), strict=True
+            )
+        )
+        return Box(left, top, side, side)
