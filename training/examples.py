@@ -3,7 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import DTypeLike
 
 from bayeslens.engine import use_threads
 
@@ -11,9 +14,9 @@ _SHARD = 100
 
 
 def made_ahead(
-    make: Callable[[np.random.Generator], np.ndarray], count: int, seed: int, folder: Path
-) -> list[np.ndarray]:
-    """`count` float16 examples. Each has its own seed, so an interrupted run goes on with the same ones."""
+    make: Callable[[np.random.Generator], Any], count: int, seed: int, folder: Path, dtype: DTypeLike = np.float16
+) -> list[Any]:
+    """`count` examples. Each has its own seed, so an interrupted run goes on with the same ones."""
     folder.mkdir(parents=True, exist_ok=True)
     examples: list[np.ndarray] = []
     for first in range(0, count, _SHARD):
@@ -22,7 +25,7 @@ def made_ahead(
             print(f"Making example {first + 1} of {count}", flush=True)
             with use_threads(1):
                 shard = [make(np.random.default_rng([seed, first + index])) for index in range(_SHARD)]
-            np.save(draft, np.array(shard, np.float16))
+            np.save(draft, np.array(shard, dtype))
             draft.replace(path)
         examples.extend(np.asarray(np.load(path, mmap_mode="r")))
     return examples[:count]

@@ -12,10 +12,11 @@ from torch import nn
 
 
 def export(network: nn.Module, path: Path) -> None:
-    """Write a graph for any size of input. Weights are stored in 16 bits, and widened when the file is opened."""
-    planes = torch.zeros(1, next(network.parameters()).shape[1], 64, 64)
+    """Write a graph for any size of input that the network takes. Weights are stored in 16 bits, and widened when the file is opened."""
+    side = getattr(network, "side", 64)
+    planes = torch.zeros(1, next(p for p in network.parameters() if p.ndim == 4).shape[1], side, side)
     file = io.BytesIO()
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), torch.no_grad():
         # The newer exporter needs another package, and writes the paths of the source files into the graph.
         warnings.simplefilter("ignore", DeprecationWarning)
         sizes = {0: "count", 2: "height", 3: "width"}
