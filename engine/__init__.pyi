@@ -24,6 +24,7 @@ from .images import ssim as ssim
 from .images import write_image as write_image
 from .jobs import use_threads as use_threads
 from .landmarks.annotation import Annotation as Annotation
+from .landmarks.finding import find_faces as find_faces
 from .landmarks.formats.reading import read_landmarks as read_landmarks
 from .landmarks.learning.eyes import fit_eye_finder as fit_eye_finder
 from .landmarks.learning.suggester import fit_suggester as fit_suggester

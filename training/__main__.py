@@ -10,6 +10,7 @@ from torch import Tensor
 
 from training.examples import made_ahead, random_crop
 from training.export import export
+from training.faces.recipes import FACE_MODELS, FaceTraining
 from training.loop import as_batch, train
 from training.pictures import Pictures
 from training.recipes import RECIPES
@@ -19,7 +20,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         "python -m training", description="Train one model, or go on training it."
     )
-    parser.add_argument("model", choices=RECIPES)
+    parser.add_argument("model", choices=[*RECIPES, *FACE_MODELS])
     parser.add_argument("--data", type=Path, required=True, help="holds training/photos and london")
     parser.add_argument(
         "--work", type=Path, default=Path("build/training"), help="for examples and checkpoints"
@@ -29,7 +30,11 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     arguments = parser.parse_args()
     torch.set_num_threads(arguments.threads)
-    network = trained(arguments.model, arguments.data, arguments.work, arguments.seed)
+    setting = arguments.data, arguments.work, arguments.seed
+    if arguments.model in FACE_MODELS:
+        network = FACE_MODELS[arguments.model](FaceTraining(*setting))
+    else:
+        network = trained(arguments.model, *setting)
     arguments.output.mkdir(parents=True, exist_ok=True)
     export(network, arguments.output / f"{arguments.model}.onnx")
 

@@ -14,7 +14,11 @@ _SHARD = 100
 
 
 def made_ahead(
-    make: Callable[[np.random.Generator], Any], count: int, seed: int, folder: Path, dtype: DTypeLike = np.float16
+    make: Callable[[np.random.Generator], Any],
+    count: int,
+    seed: int,
+    folder: Path,
+    dtype: DTypeLike = np.float16,
 ) -> list[Any]:
     """`count` examples. Each has its own seed, so an interrupted run goes on with the same ones."""
     folder.mkdir(parents=True, exist_ok=True)

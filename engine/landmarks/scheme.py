@@ -14,7 +14,7 @@ from bayeslens import resources
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.files import PathLike
 from bayeslens.engine.landmarks.annotation import MAX_POINTS, Annotation, Lines, PointState
-from bayeslens.engine.landmarks.documents import Document, json_text
+from bayeslens.engine.landmarks.documents import Document, Node, json_text
 
 BUILT_IN_SIZES = (22, 5, 20, 58, 68, 98, 189)
 _FOLDER = Path(resources.__file__).parent / "schemes"
@@ -165,7 +165,11 @@ def from_named_points(named: dict[str, tuple[float, float, int]], scheme: Scheme
 
 def read_scheme(path: PathLike) -> Scheme:
     """Read a scheme file, as docs/formats.md describes it."""
-    root = Document(Path(path)).json()
+    return scheme_from(Document(Path(path)).json())
+
+
+def scheme_from(root: Node) -> Scheme:
+    """A scheme that is a file, or a part of one."""
     root.require_version(_FORMAT, _VERSION)
     points = root.get("points").items()
     names = tuple(point.get("name").of(str) for point in points)
@@ -185,7 +189,7 @@ def read_scheme(path: PathLike) -> Scheme:
     try:
         return Scheme(*parts)
     except BayesLensError as error:
-        raise BayesLensError(f"{path}: {error}") from error
+        raise BayesLensError(f"{root.document.path}: {error}") from error
 
 
 def scheme_text(scheme: Scheme) -> str:

@@ -14,7 +14,9 @@ class Backdrops:
     def __init__(self, data: Path) -> None:
         left_out = _WITH_FACES.read_text(encoding="utf-8").splitlines()
         paths = sorted((data / "training" / "photos").glob("*.webp"))
-        self.photos = [cv2.imread(str(path), cv2.IMREAD_GRAYSCALE) for path in paths if path.stem not in left_out]
+        self.photos = [
+            cv2.imread(str(path), cv2.IMREAD_GRAYSCALE) for path in paths if path.stem not in left_out
+        ]
         self._pyramids = [[photo, half := cv2.pyrDown(photo), cv2.pyrDown(half)] for photo in self.photos]
 
     def view(self, rng: np.random.Generator, size: tuple[int, int], most_step: float = 2) -> np.ndarray:
@@ -30,7 +32,11 @@ class Backdrops:
 
 
 def resampled(
-    pixels: np.ndarray, centre: complex, step: complex, size: tuple[int, int], border: int = cv2.BORDER_CONSTANT
+    pixels: np.ndarray,
+    centre: complex,
+    step: complex,
+    size: tuple[int, int],
+    border: int = cv2.BORDER_CONSTANT,
 ) -> np.ndarray:
     """Bytes as floats from 0 to 1. The result's middle is at `centre`, and its rows run along `step`."""
     corner = centre - step * complex(size[0] - 1, size[1] - 1) / 2

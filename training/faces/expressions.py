@@ -60,6 +60,8 @@ def random_expression(rng: np.random.Generator, shape: np.ndarray, smiling: bool
     shape[_BROWS] -= 1j * (raised + rng.normal(0, 0.05) * (np.abs(typical[_BROWS].real) - 0.55))
 
     for place, reach in ((1.8j, 0.5), (0.95 + 1.1j, 0.45), (0.6j, 0.25), (1.1j, 0.35), (1.1, 0.35)):
-        shape += near(place, reach) * (np.clip(typical.real * 2, -1, 1) * rng.normal() + 1j * rng.normal()) * 0.03
+        shape += (
+            near(place, reach) * (np.clip(typical.real * 2, -1, 1) * rng.normal() + 1j * rng.normal()) * 0.03
+        )
     shape = shape.real + 1j * shape.imag * np.exp(rng.normal(0.01, 0.05))
     return Expression(shape, smile, opened, gaze)

@@ -124,7 +124,9 @@ def lights() -> np.ndarray:
     small = depth_at(GRID[::4, ::4] - 1j * GAPE * np.clip((Y[::4, ::4] - 1.1) / GAPE, 0, 1))
     spread = np.float32([[0.25, 0, 0], [0, 0.25, 0]])
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    depth = cv2.warpAffine(small.astype(np.float32), spread, SIZE, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    depth = cv2.warpAffine(
+        small.astype(np.float32), spread, SIZE, flags=flags, borderMode=cv2.BORDER_REPLICATE
+    )
     down, right = np.gradient(cv2.GaussianBlur(depth, (0, 0), 1) * RESOLUTION)
     normals = np.dstack([-right, -down, np.ones_like(depth)])
     normals /= np.linalg.norm(normals, axis=2, keepdims=True)

@@ -59,7 +59,9 @@ def random_look(
         share = masks["features"] * np.clip(0.5 + smooth_noise(rng, SIZE, 7), 0, 1) * (1 - masks["lips"])
         grey += share * (lent * (skin / _skin_of(lent)) - grey)
     if expression.gaze:
-        grey = cv2.remap(grey, _columns() - expression.gaze * RESOLUTION * masks["eyes"], _rows(), cv2.INTER_LINEAR)
+        grey = cv2.remap(
+            grey, _columns() - expression.gaze * RESOLUTION * masks["eyes"], _rows(), cv2.INTER_LINEAR
+        )
     _age(rng, grey, skin, expression.smile)
     _grow_beard(rng, grey, skin)
     if expression.opened and (gape_of(sitter.shape) < 0.05 or expression.opened > 0.15):
@@ -94,7 +96,9 @@ def _age(rng: np.random.Generator, grey: np.ndarray, skin: np.float32, smile: fl
         grey += masks["lips"] * (1 - masks["mouth"]) * np.float32(rng.uniform(0.2, 0.6)) * (0.9 * skin - grey)
     age = rng.random() ** 2
     darkening = masks["folds"] * np.float32(rng.uniform(0.1, 0.45) * min(max(smile, 0) + age, 1.2))
-    darkening += masks["bags"] * np.float32(age * 0.6) + masks["sockets"] * np.float32(rng.uniform(0, 0.7) ** 2)
+    darkening += masks["bags"] * np.float32(age * 0.6) + masks["sockets"] * np.float32(
+        rng.uniform(0, 0.7) ** 2
+    )
     darkening += masks["lips"] * np.float32(rng.uniform(0.2, 0.5) * (rng.random() < 0.1))
     darkening += smooth_noise(rng, SIZE, 22) * np.float32(rng.uniform(0, 0.09))
     darkening += smooth_noise(rng, SIZE, 70) * np.float32(age * 0.06)
@@ -120,7 +124,9 @@ def _teeth(rng: np.random.Generator, gape: float, skin: np.float32) -> np.ndarra
     top, bottom = rng.uniform(-0.02, 0.16), gape - rng.uniform(-0.04, 0.08)
     teeth = np.clip(np.maximum(top - down, down - bottom - 0.02) * 60, 0, 1)
     gaps = 1 - rng.uniform(0.1, 0.4) * np.cos(np.pi * across / rng.uniform(0.08, 0.12)) ** 8
-    enamel = min(max(skin * rng.uniform(0.8, 1.5), 0.45), 1) * gaps * (1 - (across / rng.uniform(0.4, 0.6)) ** 2)
+    enamel = (
+        min(max(skin * rng.uniform(0.8, 1.5), 0.45), 1) * gaps * (1 - (across / rng.uniform(0.4, 0.6)) ** 2)
+    )
     cavity = skin * (rng.uniform(0.05, 0.3) + rng.uniform(0, 0.6) * np.clip(down / gape - 0.4, 0, 1))
     return (cavity + teeth * (enamel.clip(0.05) - cavity)).astype(np.float32)
 
@@ -146,7 +152,9 @@ def _dress(rng: np.random.Generator, grey: np.ndarray, matte: np.ndarray, backdr
         hair = (1 - face) * np.clip((0.1 - Y) * 4, 0, 1)
         grey += hair * np.float32(rng.uniform(0.2, 0.7)) * (1 - grey) * (0.7 + grey)
     shoulders = Y - np.float32(rng.uniform(1.3, 2.3)) - np.float32(rng.uniform(0.05, 0.2)) * X * X
-    neckline = (X / np.float32(rng.uniform(0.5, 1))) ** 2 + ((Y - 1.3) / np.float32(rng.uniform(0.6, 1.9))) ** 2
+    neckline = (X / np.float32(rng.uniform(0.5, 1))) ** 2 + (
+        (Y - 1.3) / np.float32(rng.uniform(0.6, 1.9))
+    ) ** 2
     cover(np.minimum(shoulders * 20, (neckline - 1) * 8).clip(0, 1) * (1 - face), cloth())
     if rng.random() < 0.3:  # A fringe, long hair, a hat or a hood.
         strands = cv2.resize(rng.standard_normal((6, 100), np.float32), SIZE)
@@ -154,6 +162,8 @@ def _dress(rng: np.random.Generator, grey: np.ndarray, matte: np.ndarray, backdr
         brim = np.float32(rng.uniform(-1.1, -0.2)) + np.float32(rng.normal(0, 0.2)) * X + 0.06 * ragged
         brim += np.float32(rng.uniform(0, 1.2)) * X**4 * (rng.random() < 0.7)
         is_hair = rng.random() < 0.6
-        share = np.minimum((1 - outer) * 12, (np.minimum(brim, rng.uniform(0, 2)) - Y) * 12 + is_hair * strands)
+        share = np.minimum(
+            (1 - outer) * 12, (np.minimum(brim, rng.uniform(0, 2)) - Y) * 12 + is_hair * strands
+        )
         shade = np.float32(log_uniform(rng, 0.05, 0.7))
         cover(share, shade * (1 + 0.2 * strands + 0.2 * ragged) if is_hair else cloth())

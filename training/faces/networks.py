@@ -54,7 +54,9 @@ class Finder(nn.Module):
 
     def forward(self, planes: Tensor) -> Tensor:
         def local_mean(values: Tensor) -> Tensor:
-            cells = functional.avg_pool2d(functional.avg_pool2d(values, CELL), 3, 1, 1, count_include_pad=False)
+            cells = functional.avg_pool2d(
+                functional.avg_pool2d(values, CELL), 3, 1, 1, count_include_pad=False
+            )
             return functional.interpolate(cells, scale_factor=float(CELL), mode="bilinear")
 
         detail = planes - local_mean(planes)
@@ -84,13 +86,20 @@ class Placer(nn.Module):
         )
         self.middle = nn.Sequential(InnerConvolution(48, 64, 2, 2), Residual(64))
         self.coarse = nn.Sequential(InnerConvolution(64, 128, 2, 2), Residual(128), Residual(128))
-        self.to_middle, self.to_fine = InnerConvolution(128, 64, 1, gain=0.5), InnerConvolution(64, 48, 1, gain=0.5)
+        self.to_middle, self.to_fine = (
+            InnerConvolution(128, 64, 1, gain=0.5),
+            InnerConvolution(64, 48, 1, gain=0.5),
+        )
         self.middle_again = Residual(64)
         self.maps = nn.Sequential(
             nn.ReLU(True), InnerConvolution(48, 48, 3), nn.ReLU(True), nn.Conv2d(48, len(ANCHORS), 1)
         )
         self.whole = nn.Sequential(
-            InnerConvolution(128, 16, 1), nn.Flatten(), nn.Unflatten(1, (-1, 1, 1)), InnerConvolution(784, 192, 1), nn.ReLU()
+            InnerConvolution(128, 16, 1),
+            nn.Flatten(),
+            nn.Unflatten(1, (-1, 1, 1)),
+            InnerConvolution(784, 192, 1),
+            nn.ReLU(),
         )
         self.tail = nn.Conv2d(192, 3 * (MESH_POINTS + 1), 1)
         for parameter in self.tail.parameters():
@@ -99,7 +108,9 @@ class Placer(nn.Module):
 
     def follow(self, meshes: np.ndarray) -> None:
         """Fit each point as a weighted sum of the anchors, on N×189 complex positions."""
-        flat = np.vstack([meshes.real, meshes.imag, np.full((1, MESH_POINTS), 1e3)])  # The weights add up to 1.
+        flat = np.vstack(
+            [meshes.real, meshes.imag, np.full((1, MESH_POINTS), 1e3)]
+        )  # The weights add up to 1.
         known = flat[:, ANCHORS]
         ridge = 2e-4 * len(meshes) * np.eye(len(ANCHORS))
         self.following[:-1] = torch.from_numpy(np.linalg.solve(known.T @ known + ridge, known.T @ flat).T)
@@ -116,7 +127,9 @@ class Placer(nn.Module):
             fine = self.fine(views.contiguous(memory_format=torch.channels_last))
             middle = self.middle(fine)
             coarse = self.coarse(middle)
-            middle = self.middle_again(middle + functional.interpolate(self.to_middle(coarse), scale_factor=2.0))
+            middle = self.middle_again(
+                middle + functional.interpolate(self.to_middle(coarse), scale_factor=2.0)
+            )
             maps = self.maps(fine + functional.interpolate(self.to_fine(middle), scale_factor=2.0))
             whole = self.whole(coarse)
         maps = maps.permute(0, 2, 3, 1).flatten(1, 2).float().log_softmax(dim=1)
@@ -133,9 +146,18 @@ def placer_loss(network: Placer, views: Tensor, points: Tensor) -> Tensor:
     errors = (output[:count, :-1, :2] - points).square().sum(dim=2).add(1e-5).sqrt()
     log_spreads = output[:count, :-1, 2]
     calibration = (errors.detach() / log_spreads.exp() + log_spreads).mean()
-    bells = (((_MAP_AXIS[:, None, None] - points[:, None, ANCHORS]) * RESOLUTION / 3) ** 2 / -2).softmax(dim=1)
+    bells = (((_MAP_AXIS[:, None, None] - points[:, None, ANCHORS]) * RESOLUTION / 3) ** 2 / -2).softmax(
+        dim=1
+    )
     across, down = bells.unbind(dim=3)
-    surprise = -((maps[:count].unflatten(1, (len(_MAP_AXIS), -1)) * across[:, None]).sum(dim=2) * down).sum(dim=1)
+    surprise = -((maps[:count].unflatten(1, (len(_MAP_AXIS), -1)) * across[:, None]).sum(dim=2) * down).sum(
+        dim=1
+    )
     is_face = (torch.arange(len(views)) < count).float()
     verdict = functional.binary_cross_entropy_with_logits(output[:, -1, 0], is_face)
-    return 20 * (errors @ _WEIGHTS).mean() / _WEIGHTS.sum() + 0.5 * surprise.mean() + 0.3 * calibration + 2 * verdict
+    return (
+        20 * (errors @ _WEIGHTS).mean() / _WEIGHTS.sum()
+        + 0.5 * surprise.mean()
+        + 0.3 * calibration
+        + 2 * verdict
+    )

@@ -41,7 +41,10 @@ def random_portrait(
     yaw = rng.normal(0, 12) if rng.random() < 0.5 else rng.uniform(-62, 62)
     pitch = np.clip(rng.normal(0, 11), -30, 30)
     distance = 1 / rng.uniform(0.01, 0.11)
-    turned, body = _projection(yaw, pitch, distance), _projection(yaw * rng.uniform(0.2, 1), pitch / 3, distance)
+    turned, body = (
+        _projection(yaw, pitch, distance),
+        _projection(yaw * rng.uniform(0.2, 1), pitch / 3, distance),
+    )
     head, relief, roundness = surface(), rng.uniform(0.55, 1.25), rng.uniform(0.8, 1.1)
     depths, point_depths = (z * np.where(z > 0, relief, roundness) for z in (head.depths, head.point_depths))
     flat = head.corners(expression.shape)
@@ -88,7 +91,9 @@ def _march_to_silhouette(
                 points[point, 0] = seen[outermost, 0]
 
 
-def _add_back_of_head(rng: np.random.Generator, layers: np.ndarray, turned: Projection, texture: np.ndarray) -> None:
+def _add_back_of_head(
+    rng: np.random.Generator, layers: np.ndarray, turned: Projection, texture: np.ndarray
+) -> None:
     """A portrait shows only the front half."""
     centres = turned(np.array([-0.35j, 1j]), np.array([-1.65, -1.6]))
     mask = np.zeros((SIDE, SIDE), np.uint8)
@@ -128,7 +133,10 @@ def _add_glasses(rng: np.random.Generator, layers: np.ndarray, turned: Projectio
         parts += corners(np.r_[arm, arm[1]], np.array([0.1, 0.05, reach, 0.05]))
     shade = rng.uniform(0, 70) if rng.random() < 0.7 else rng.uniform(70, 255)
     thickness = int(rng.choice([1, 1, 2, 2, 3]))
-    blend(cv2.polylines(layers.copy(), parts, True, (shade, 255), thickness, cv2.LINE_AA, 4), rng.uniform(0.45, 1))
+    blend(
+        cv2.polylines(layers.copy(), parts, True, (shade, 255), thickness, cv2.LINE_AA, 4),
+        rng.uniform(0.45, 1),
+    )
 
 
 def _drawn(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -144,6 +152,8 @@ def _drawn(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     scale = _RESOLUTION / abs(frame.span)
     eyes = complex(SIDE / 2, SIDE / 2 - 0.5 * _RESOLUTION)
     shift = eyes - scale * frame.centre
-    picture = np.dstack([faces.images[which], np.full(faces.images.shape[1:], 255)]).clip(0, 255).astype(np.uint8)
+    picture = (
+        np.dstack([faces.images[which], np.full(faces.images.shape[1:], 255)]).clip(0, 255).astype(np.uint8)
+    )
     mapping = np.array([[scale, 0, shift.real], [0, scale, shift.imag]])
     return cv2.warpAffine(picture, mapping, (SIDE, SIDE)), eyes + _RESOLUTION * shape

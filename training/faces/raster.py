@@ -6,7 +6,11 @@ from numba import njit
 
 
 def textured(
-    texture: np.ndarray, sources: np.ndarray, corners: np.ndarray, triangles: np.ndarray, size: tuple[int, int]
+    texture: np.ndarray,
+    sources: np.ndarray,
+    corners: np.ndarray,
+    triangles: np.ndarray,
+    size: tuple[int, int],
 ) -> np.ndarray:
     """`sources` are the corners' x and y on the texture, and `corners` their x, y and depth in the result."""
     lookup = np.full((size[1], size[0], 2), -9, np.float32)

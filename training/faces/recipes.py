@@ -68,7 +68,9 @@ class FaceTraining:
         network = Finder().to(memory_format=torch.channels_last)
 
         def loss(rng: np.random.Generator, done: float) -> Tensor:
-            pictures, wanted = _stacked([scene(rng, portraits, self._backdrops) for _ in range(_SCENES_A_BATCH)])
+            pictures, wanted = _stacked(
+                [scene(rng, portraits, self._backdrops) for _ in range(_SCENES_A_BATCH)]
+            )
             return finder_loss(network(pictures[:, None]), wanted)
 
         train(network, loss, steps, 0.008, self._seed, self._work / f"{name}-{self._seed}.pt")
@@ -78,7 +80,9 @@ class FaceTraining:
         self, network: Placer, name: str, portraits: list[np.void], lookalikes: list, steps: int, rate: float
     ) -> Placer:
         def loss(rng: np.random.Generator, done: float) -> Tensor:
-            chosen = [portraits[i] for i in rng.integers(len(portraits), size=_FACES_A_BATCH + _OTHERS_A_BATCH)]
+            chosen = [
+                portraits[i] for i in rng.integers(len(portraits), size=_FACES_A_BATCH + _OTHERS_A_BATCH)
+            ]
             faces = [close_up(rng, portrait, self._backdrops) for portrait in chosen[:_FACES_A_BATCH]]
             others = [
                 _near(rng, lookalikes[rng.integers(len(lookalikes))])
@@ -87,7 +91,9 @@ class FaceTraining:
                 for portrait in chosen[_FACES_A_BATCH:]
             ]
             views, points = _stacked([(view, as_pairs(points)) for view, points in faces])
-            return placer_loss(network, torch.cat([views, torch.from_numpy(np.stack(others))])[:, None], points)
+            return placer_loss(
+                network, torch.cat([views, torch.from_numpy(np.stack(others))])[:, None], points
+            )
 
         network.to(memory_format=torch.channels_last)
         train(network, loss, steps, rate, self._seed, self._work / f"{name}-{self._seed}.pt")
@@ -107,7 +113,9 @@ class FaceTraining:
 
         def look(frame: EyeFrame) -> np.ndarray:
             with torch.no_grad():
-                return place(pyramid, frame, network=lambda views: network(torch.tensor(views.copy())).numpy()).mesh
+                return place(
+                    pyramid, frame, network=lambda views: network(torch.tensor(views.copy())).numpy()
+                ).mesh
 
         frame = frame_of(look(EyeFrame(len(photo) * (0.5 + 0.55j), 0.15 * len(photo))))
         shifts, turns = rng.normal(0, 0.025, (2, 4, 2)) @ [1, 1j]
@@ -123,7 +131,9 @@ class FaceTraining:
             if found := read_cells(cells, 0.1):
                 frame = max(found, key=lambda proposal: proposal.score).frame
                 pixels, size = cv2.convertScaleAbs(picture, alpha=255), (SIDE + 24,) * 2
-                return 255 * resampled(pixels, frame.centre, frame.span / RESOLUTION, size, cv2.BORDER_REFLECT)
+                return 255 * resampled(
+                    pixels, frame.centre, frame.span / RESOLUTION, size, cv2.BORDER_REFLECT
+                )
 
     def _portraits(self, name: str, count: int, sitters: Callable[[], list[Sitter]]) -> list[np.void]:
         return self._made(name, lambda rng: random_portrait(rng, sitters(), self._backdrops), count, PORTRAIT)

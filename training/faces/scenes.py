@@ -14,13 +14,17 @@ SCENE_SIDE = 112
 _OWN_SPANS = 8.3, 19.5  # An octave, and a little of its neighbours.
 
 
-def close_up(rng: np.random.Generator, portrait: np.void, backdrops: Backdrops) -> tuple[np.ndarray, np.ndarray]:
+def close_up(
+    rng: np.random.Generator, portrait: np.void, backdrops: Backdrops
+) -> tuple[np.ndarray, np.ndarray]:
     """A view for the landmark network, from a frame that is a little off, and the 189 positions in its units."""
     error = 0.05 if rng.random() < 0.7 else 0.15
     span = RESOLUTION * np.exp(complex(*rng.normal(0, error, 2)))
     middle = (SIDE - 1) / 2 * (1 + 1j)
     picture = backdrop(rng, backdrops, SIDE, 1.2)
-    points = _paste(rng, picture, portrait, middle + RESOLUTION * complex(*rng.normal(0, 1.3 * error, 2)), span)
+    points = _paste(
+        rng, picture, portrait, middle + RESOLUTION * complex(*rng.normal(0, 1.3 * error, 2)), span
+    )
     if rng.random() < 0.25:
         _cover(rng, picture, backdrops, middle, RESOLUTION)
     return at_close_range(rng, picture), (points - middle) / RESOLUTION
@@ -50,14 +54,22 @@ def at_close_range(rng: np.random.Generator, picture: np.ndarray) -> np.ndarray:
     return picture
 
 
-def scene(rng: np.random.Generator, portraits: list[np.void], backdrops: Backdrops) -> tuple[np.ndarray, np.ndarray]:
+def scene(
+    rng: np.random.Generator, portraits: list[np.void], backdrops: Backdrops
+) -> tuple[np.ndarray, np.ndarray]:
     """A picture for the finder, and 5 planes of cells: 1, 0 or NaN for either, then what `read_cells` reads."""
     picture = backdrop(rng, backdrops, SCENE_SIDE, 5)
     centres = cell_centres(*np.indices((SCENE_SIDE // CELL,) * 2))
     wanted = np.zeros((5, *centres.shape), np.float32)
     if rng.random() < 0.1:  # The parts of a large face are no faces.
         span = log_uniform(rng, 34, 90) * np.exp(1j * rng.normal(0, 0.3))
-        _paste(rng, picture, portraits[rng.integers(len(portraits))], complex(*rng.uniform(0, SCENE_SIDE, 2)), span)
+        _paste(
+            rng,
+            picture,
+            portraits[rng.integers(len(portraits))],
+            complex(*rng.uniform(0, SCENE_SIDE, 2)),
+            span,
+        )
         return photographed(rng, picture), wanted
     placed: list[tuple[complex, float]] = []
     places = rng.uniform(8, SCENE_SIDE - 8, (rng.choice([0, 2, 3, 5], p=[0.3, 0.25, 0.25, 0.2]), 2)) @ [1, 1j]
@@ -100,11 +112,15 @@ def backdrop(rng: np.random.Generator, backdrops: Backdrops, side: int, most_ste
     if (kind := rng.random()) < 0.15:
         return picture * np.float32(0.15 * rng.random()) + np.float32(rng.random() ** 1.5)
     if kind < 0.3:  # Faces are symmetric, but so are many other things.
-        picture[:, side // 2 :] += np.float32(rng.uniform(0.6, 1)) * (picture[:, ::-1] - picture)[:, side // 2 :]
+        picture[:, side // 2 :] += (
+            np.float32(rng.uniform(0.6, 1)) * (picture[:, ::-1] - picture)[:, side // 2 :]
+        )
     return 1 - picture if rng.random() < 0.15 else picture
 
 
-def _paste(rng: np.random.Generator, picture: np.ndarray, portrait: np.void, centre: complex, span: complex) -> np.ndarray:
+def _paste(
+    rng: np.random.Generator, picture: np.ndarray, portrait: np.void, centre: complex, span: complex
+) -> np.ndarray:
     """Put a head where its frame has this centre and span, and return its points."""
     layers, points = portrait["layers"], portrait["points"].astype(complex)
     if rng.random() < 0.5:
@@ -113,20 +129,26 @@ def _paste(rng: np.random.Generator, picture: np.ndarray, portrait: np.void, cen
     shrinking = min(1.3 * abs(span) / abs(frame_of(points).span), 1)
     if shrinking < 0.8 or abs(stretch - 1) > 0.03:
         width, height = round(len(layers) * shrinking * stretch), round(len(layers) * shrinking)
-        points = ((points.real + 0.5) * width + 1j * (points.imag + 0.5) * height) / len(layers) - (0.5 + 0.5j)
+        points = ((points.real + 0.5) * width + 1j * (points.imag + 0.5) * height) / len(layers) - (
+            0.5 + 0.5j
+        )
         if shrinking < 0.55:
             layers = cv2.resize(layers, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         layers = cv2.resize(layers, (width, height))
     frame = frame_of(points)
     step, middle = frame.span / span, (len(picture) - 1) / 2 * (1 + 1j)
-    warped = resampled(layers, frame.centre + (middle - centre) * step, step, picture.shape, cv2.BORDER_REPLICATE)
+    warped = resampled(
+        layers, frame.centre + (middle - centre) * step, step, picture.shape, cv2.BORDER_REPLICATE
+    )
     grey, matte = cv2.split(warped)
     picture *= 1 - matte
     picture += grey * np.float32(log_uniform(rng, 0.35, 1.5))
     return centre + (points - frame.centre) / step
 
 
-def _cover(rng: np.random.Generator, picture: np.ndarray, backdrops: Backdrops, centre: complex, size: float) -> None:
+def _cover(
+    rng: np.random.Generator, picture: np.ndarray, backdrops: Backdrops, centre: complex, size: float
+) -> None:
     """A hand, a microphone or someone's shoulder."""
     place = centre + size * rng.uniform(0.3, 1.6) * np.exp(2j * np.pi * rng.random())
     axes = size * log_uniform(rng, 0.15, 1.1), size * rng.uniform(0.6, 2.4)
@@ -140,12 +162,20 @@ def _cover(rng: np.random.Generator, picture: np.ndarray, backdrops: Backdrops, 
 
 def photographed(rng: np.random.Generator, picture: np.ndarray) -> np.ndarray:
     """Uneven light, any exposure, blur or sharpening, noise and JPEG."""
-    picture = picture * cv2.exp(smooth_noise(rng, picture.shape, int(rng.integers(2, 6))) * rng.uniform(0, 0.25))
+    picture = picture * cv2.exp(
+        smooth_noise(rng, picture.shape, int(rng.integers(2, 6))) * rng.uniform(0, 0.25)
+    )
     if (kind := rng.random()) < 0.3:
-        picture = cv2.GaussianBlur(picture, (0, 0), log_uniform(rng, 0.4, 1.5), sigmaY=log_uniform(rng, 0.4, 1.5))
+        picture = cv2.GaussianBlur(
+            picture, (0, 0), log_uniform(rng, 0.4, 1.5), sigmaY=log_uniform(rng, 0.4, 1.5)
+        )
     elif kind < 0.45:
-        picture = picture + np.float32(rng.uniform(0.3, 1.5)) * (picture - cv2.GaussianBlur(picture, (0, 0), 1))
-    picture = cv2.pow(np.maximum(picture, 0), log_uniform(rng, 0.65, 1.6)) * np.float32(log_uniform(rng, 0.7, 1.5))
+        picture = picture + np.float32(rng.uniform(0.3, 1.5)) * (
+            picture - cv2.GaussianBlur(picture, (0, 0), 1)
+        )
+    picture = cv2.pow(np.maximum(picture, 0), log_uniform(rng, 0.65, 1.6)) * np.float32(
+        log_uniform(rng, 0.7, 1.5)
+    )
     if rng.random() < 0.5:
         level = log_uniform(rng, 0.01, 0.2) * float(picture.mean()) * 12**0.5
         picture += (rng.random(picture.shape, np.float32) - 0.5) * np.float32(level)

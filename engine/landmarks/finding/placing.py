@@ -30,7 +30,9 @@ class Placement:
     score: float
 
 
-def place(pyramid: Pyramid, frame: EyeFrame, give_up_below: float = 0, network: Network = _shipped) -> Placement:
+def place(
+    pyramid: Pyramid, frame: EyeFrame, give_up_below: float = 0, network: Network = _shipped
+) -> Placement:
     """Follow the face from a rough frame, and end with the mean of a plain and a mirrored look at it."""
     for _ in range(_MOST_MOVES):
         plain = _look(pyramid, frame, network, mirrored=False)

@@ -50,9 +50,7 @@ def propose(pyramid: Pyramid) -> list[Proposal]:
             for score, frame in read_cells(cells[:, : _TILE // CELL, : _TILE // CELL], _LEAST_SCORE)
         ]
 
-    found = sorted(
-        (one for some in parallel_map(search, tiles) for one in some), key=lambda one: -one.score
-    )
+    found = sorted((one for some in parallel_map(search, tiles) for one in some), key=lambda one: -one.score)
     return [found[index] for index in first_at_each_place([one.frame for one in found])]
 
 
