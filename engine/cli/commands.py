@@ -7,6 +7,7 @@ import sys
 from typing import Any, NoReturn
 
 from bayeslens.engine.cli.console import PROGRAM, complain, say
+from bayeslens.engine.cli.parser import StrictParser
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.files import guarding_new_files
 from bayeslens.engine.runtime import escape_unprintable_output, send_logs_to
@@ -14,7 +15,7 @@ from bayeslens.engine.runtime import escape_unprintable_output, send_logs_to
 # Each is a module here with add_arguments(parser) and run(arguments) -> exit status.
 COMMANDS = {
     "denoise": "remove noise from images or folders",
-    "compare": "score denoisers against each other on clean images",
+    "compare": "score methods, your own too, over folders and noise levels",
     "suggest": "find the faces in a folder and suggest their landmarks",
     "convert": "convert landmark files between formats",
     "align": "cut out the marked faces of a folder, all aligned alike",
@@ -54,7 +55,7 @@ def _parse(words: list[str]) -> argparse.Namespace:
     return parser.parse_args(words)
 
 
-class _Parser(argparse.ArgumentParser):
+class _Parser(StrictParser):
     def error(self, message: str) -> NoReturn:
         complain(f"{message} (see {self.prog} --help).")
         sys.exit(2)

@@ -1,0 +1,215 @@
+"""The faces that a use of the points works on, and what was left out of them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+
+from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.files import PathLike, explaining_os_errors
+from bayeslens.engine.images import ImageFile, walk_tree
+from bayeslens.engine.landmarks.annotation import Annotation, PointState
+from bayeslens.engine.landmarks.geometry import as_complex
+from bayeslens.engine.landmarks.notes import some, summarised
+from bayeslens.engine.landmarks.scheme import Scheme
+from bayeslens.engine.landmarks.scheme_matching import in_scheme, usual_scheme
+from bayeslens.engine.landmarks.store.directory import STORE_NAME
+from bayeslens.engine.landmarks.store.folder import LandmarkFolder
+from bayeslens.engine.landmarks.store.gathering import gather
+from bayeslens.engine.options import Option
+from bayeslens.engine.wording import counted
+
+#: In a store, this file says that the folder's images are crops of faces that are marked elsewhere.
+CROPS_FILE = "crops.json"
+
+SUGGESTIONS = Option(
+    "suggestions", "Use suggestions", False, "Use suggested points as if they had been accepted."
+)
+HIDDEN = Option(
+    "hidden",
+    "Use hidden points",
+    True,
+    "Use the positions of hidden points. Otherwise they count as missing.",
+)
+POINT_OPTIONS = (SUGGESTIONS, HIDDEN)
+
+_CAUSES_SHOWN = 5
+
+
+@dataclass(frozen=True, eq=False)
+class MarkedFaces:
+    """Faces in one scheme, each with a position for just those points that are to be used.
+
+    `numbers` has each face's place among those of its image, from 1, and `labels` what to call it.
+    `notes` has a sentence for everything that was left out on the way here.
+    """
+
+    scheme: Scheme
+    faces: Sequence[Annotation]
+    numbers: Sequence[int]
+    labels: Sequence[str]
+    notes: tuple[str, ...] = ()
+    has_unused_suggestions: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        scheme: Scheme,
+        by_image: Mapping[str, Sequence[Annotation]],
+        *,
+        suggestions: bool = False,
+        hidden: bool = True,
+    ) -> "MarkedFaces":
+        """From each image's faces as they are stored. The keywords are those of `POINT_OPTIONS`."""
+        faces, numbers, labels = [], [], []
+        unmarked, only_suggested, partly_suggested = [], [], []
+        crops = _crops_among(by_image)
+        for image, group in by_image.items():
+            if not any(face.located.any() for face in group):
+                unmarked.append(image)
+            for number, stored in enumerate(() if image in crops else group, 1):
+                label = _label(stored, number, len(group))
+                face = stored if suggestions else stored.without_suggestions()
+                if face is not stored:
+                    (partly_suggested if face.located.any() else only_suggested).append(label)
+                if not hidden:
+                    face = face.with_points(face.states == PointState.HIDDEN, state=PointState.MISSING)
+                if face.located.any():
+                    faces.append(face)
+                    numbers.append(number)
+                    labels.append(label)
+        notes = (
+            *naming(unmarked, "Left out {} with no marked face", "image"),
+            *naming(only_suggested, "Left out {} with nothing but suggestions"),
+            *naming(partly_suggested, "Suggested points count as missing in {}"),
+            *naming(list(crops), "Left out {} from an earlier alignment", "crop"),
+        )
+        return cls(scheme, faces, numbers, labels, notes, bool(only_suggested or partly_suggested))
+
+    def __len__(self) -> int:
+        return len(self.faces)
+
+    @cached_property
+    def positions(self) -> np.ndarray:
+        """N×K complex positions in each face's pixels, NaN where a point is not to be used."""
+        return as_complex(np.reshape([face.points for face in self.faces], (len(self), len(self.scheme), 2)))
+
+    def take(self, rows: Iterable[int]) -> "MarkedFaces":
+        rows = list(rows)
+        return replace(
+            self,
+            faces=[self.faces[at] for at in rows],
+            numbers=[self.numbers[at] for at in rows],
+            labels=[self.labels[at] for at in rows],
+        )
+
+    def about(self, chosen: np.ndarray, sentence: str) -> list[str]:
+        """`naming` for the faces of which N booleans are true."""
+        return naming([self.labels[at] for at in np.flatnonzero(chosen)], sentence)
+
+    def noting(self, *notes: str) -> "MarkedFaces":
+        return replace(self, notes=(*self.notes, *notes))
+
+    def without(self, unfit: np.ndarray, cause: str) -> "MarkedFaces":
+        """Less the faces of which N booleans are true, which a note names: "Left out 2 faces <cause>: …"."""
+        return self.take(np.flatnonzero(~unfit)).noting(*self.about(unfit, f"Left out {{}} {cause}"))
+
+    def with_images(self) -> "MarkedFaces":
+        return self.without(np.array([face.path is None for face in self.faces], bool), "with no image file")
+
+    def by_image(self) -> list[list[int]]:
+        """The rows of each image's faces."""
+        groups: dict[object, list[int]] = {}
+        for row, face in enumerate(self.faces):
+            groups.setdefault(face.path or face.image, []).append(row)
+        return list(groups.values())
+
+    def require(self, count: int, purpose: str) -> "MarkedFaces":
+        """Refuse to go on with fewer faces. `purpose` starts the message, as "An average" does."""
+        if len(self) < count:
+            need = "a marked face" if count == 1 else f"at least {count} marked faces"
+            raise BayesLensError(" ".join([f"{purpose} needs {need}.", *self.notes[-_CAUSES_SHOWN:]]))
+        return self
+
+
+def naming(names: Sequence[str], sentence: str, noun: str = "face") -> list[str]:
+    """The sentence with the count in place of "{}", and then the names; or nothing, if there are none."""
+    return [f"{sentence.replace('{}', counted(len(names), noun), 1)}: {some(names)}."] if names else []
+
+
+def has_images(path: Path) -> bool:
+    with explaining_os_errors("read", path):
+        return path.is_dir() and any(isinstance(entry, ImageFile) for entry in walk_tree(path))
+
+
+def read_marked(path: PathLike, *, only: Sequence[str] = (), **options: bool) -> MarkedFaces:
+    """The faces of a marked folder, of a folder of landmark files, or of one landmark file.
+
+    `only` keeps the images whose relative path or file name fits one of these patterns, such as "women/*".
+    The options are those of `POINT_OPTIONS`.
+    """
+    path = Path(path)
+    if not has_images(path):
+        found, _ = gather([path])
+        chosen = _chosen([face.image for face in found], only, path)
+        return of_loose_faces([face for face in found if face.image in chosen], found.notes, **options)
+    folder = LandmarkFolder(path)
+    chosen = _chosen(folder.images, only, path)
+    by_image = {image: faces for image, faces in folder.scan() if image in chosen}
+    marked = MarkedFaces.of(folder.scheme, by_image, **options)
+    return replace(marked, notes=(*summarised(folder.notes), *marked.notes))
+
+
+def of_loose_faces(faces: Sequence[Annotation], notes: Iterable[str], **options: bool) -> MarkedFaces:
+    """Faces from other tools' files, in the scheme that most of them follow."""
+    scheme, unfit = usual_scheme(faces), []
+    by_image: dict[str, list[Annotation]] = {}
+    for face in faces:
+        if fitted := in_scheme(face, scheme):
+            by_image.setdefault(face.image, []).append(fitted)
+        else:
+            unfit.append(face.image)
+    marked = MarkedFaces.of(scheme, by_image, **options)
+    other_scheme = naming(unfit, "Left out {} of another scheme than the rest")
+    return replace(marked, notes=(*summarised(notes), *other_scheme, *marked.notes))
+
+
+def _chosen(images: Sequence[str], patterns: Sequence[str], path: Path) -> set[str]:
+    chosen = set() if patterns else set(images)
+    for pattern in patterns:
+        fitting = {image for image in images if _fits(image, pattern)}
+        if not fitting:
+            raise BayesLensError(f"No image in {path} fits {pattern!r}.")
+        chosen |= fitting
+    return chosen
+
+
+def _fits(image: str, pattern: str) -> bool:
+    """A name may hold brackets, which a pattern would take for a choice of letters."""
+    pattern = pattern.replace("\\", "/").removeprefix("./").rstrip("/").replace("[", "[[]").casefold()
+    image = image.casefold()
+    return (
+        fnmatchcase(image, pattern)
+        or fnmatchcase(image.rpartition("/")[2], pattern)
+        or fnmatchcase(image, f"{pattern}/*")
+    )
+
+
+def _label(face: Annotation, number: int, count: int) -> str:
+    name, identity = face.image or "an unnamed image", face.details.identity
+    return name if count == 1 else f"{name} ({identity or f'face {number}'})"
+
+
+def _crops_among(by_image: Mapping[str, Sequence[Annotation]]) -> dict[str, None]:
+    """The images that are crops, if there are other faces too: each face would then count twice."""
+    holds_crops = cache(lambda folder: (folder / STORE_NAME / CROPS_FILE).exists())
+    folders = {
+        image: group[0].path.parent
+        for image, group in by_image.items()
+        if group and group[0].path and any(face.located.any() for face in group)
+    }
+    crops = {image: None for image, folder in folders.items() if holds_crops(folder)}
+    return crops if len(crops) < len(folders) else {}
