@@ -21,9 +21,9 @@ _WIDTHS, _BLOCKS, _CONTEXT = (32, 64, 128), (1, 2, 3), 32
 _SIDE, _CROP, _BATCH = 112, 96, 12
 # Each step makes a few new examples and draws its batch from the latest, so each is seen about six times.
 _NEW_PER_STEP, _LATEST = 2, 2000
-_FACE_SHARE, _GREY_SHARE, _GOOD_SHARE = 0.85, 0.3, 0.1
+_FACE_SHARE, _GREY_SHARE, _GOOD_SHARE = 0.87, 0.27, 0.09
 # Added to each crop's squared error, so that crops which are already good do not dominate its logarithm.
-_ERROR_FLOOR = (2.2 / 255 / UNIT) ** 2
+_ERROR_FLOOR = (4 / 255 / UNIT) ** 2
 
 
 class FaceRestorer(Refiner):

@@ -25,7 +25,7 @@ def degraded(rng: np.random.Generator, planes: np.ndarray, eye_distance: float) 
     """At least one fault. Larger faces may be more blurred, and shrunk further."""
     faults = np.zeros(4, bool)
     while not faults.any():
-        faults = rng.random(4) < (0.62, 0.45, 0.68, 0.5)
+        faults = rng.random(4) < (0.64, 0.53, 0.7, 0.53)
     blur, shrink, noise, jpeg = faults
     side, size = planes.shape[1], (eye_distance / 48) ** 0.7
     if blur:
@@ -36,7 +36,7 @@ def degraded(rng: np.random.Generator, planes: np.ndarray, eye_distance: float) 
         method = rng.choice([_R.BOX, _R.BILINEAR, _R.BICUBIC, _R.LANCZOS], p=[0.5, 0.1, 0.25, 0.15])
         planes = resized(planes, round(side / factor), method)
     enlarging = rng.choice([_R.BICUBIC, _R.BILINEAR, _R.LANCZOS, _R.NEAREST], p=[0.72, 0.12, 0.1, 0.06])
-    if shrink and rng.random() < 0.4:
+    if shrink and rng.random() < 0.35:
         planes = resized(planes, side, enlarging)
     if noise:
         planes = planes + _noise(rng, planes.clip(0, 1), 28 if planes.shape[1] == side else 16)
