@@ -4,8 +4,12 @@ import argparse
 from pathlib import Path
 
 from bayeslens.engine.cli.console import add_overwrite_option, complain, prepare_output, say, with_progress
+from bayeslens.engine.cli.figures import FigureFiles, add_figure_flags
 from bayeslens.engine.cli.flags import add_flags, add_method_flags, flag_values
+from bayeslens.engine.denoising.compare.own.method import open_own
+from bayeslens.engine.denoising.compare.own.spec import TIME_LIMIT, OwnSpec, parse_spec
 from bayeslens.engine.denoising.compare.records import write_scores
+from bayeslens.engine.denoising.compare.results import Result
 from bayeslens.engine.denoising.inputs import (
     NEIGHBOURS,
     NOISE_KINDS,
@@ -15,12 +19,14 @@ from bayeslens.engine.denoising.inputs import (
     shot_noise,
 )
 from bayeslens.engine.denoising.methods import DENOISERS
+from bayeslens.engine.denoising.plan import Plan
 from bayeslens.engine.errors import BayesLensError, require_number
 from bayeslens.engine.export_options import EXPORT_OPTIONS, export_options
 from bayeslens.engine.files import require_distinct_outputs
 from bayeslens.engine.images import ImageFile, Output, list_inputs, open_image, plan_outputs, run_batch
 from bayeslens.engine.jobs import thread_count, use_threads
-from bayeslens.engine.options import default_values
+from bayeslens.engine.methods import ConfiguredMethod
+from bayeslens.engine.options import checked_values, default_values
 
 _NOTES_SHOWN, _NAMES_SHOWN = 4, 20
 
@@ -39,13 +45,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--method",
-        choices=list(DENOISERS),
+        type=_method,
         default=DENOISERS.default.name,
         metavar="M",
-        help=f"{', '.join(DENOISERS)} (default: %(default)s)",
+        help=f"{', '.join(DENOISERS)}, or your own FILE.py:FUNCTION or FILE.onnx (default: %(default)s)",
     )
     parser.add_argument("--threads", type=int, metavar="N", help="default: one for each core")
+    add_flags(parser, [TIME_LIMIT])
     add_overwrite_option(parser)
+    add_figure_flags(parser)
     noise = parser.add_argument_group(
         "the noise, in the image's own units (default: estimated for each image)"
     )
@@ -70,7 +78,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    method = DENOISERS.configure(arguments.method, flag_values(arguments, DENOISERS.options))
+    options = checked_values(DENOISERS.options, flag_values(arguments, DENOISERS.options))
+    if isinstance(arguments.method, str):
+        return _denoise(arguments, DENOISERS[arguments.method].configure(options))
+    TIME_LIMIT.check(arguments.time_limit, {})
+    with open_own(arguments.method, arguments.method.name(), arguments.time_limit) as own:
+        return _denoise(arguments, own.configure(options))
+
+
+def _method(text: str) -> str | OwnSpec:
+    try:
+        return text if text in DENOISERS else parse_spec(text, DENOISERS)
+    except BayesLensError as error:
+        raise argparse.ArgumentTypeError(str(error).rstrip(".")) from error
+
+
+def _denoise(arguments: argparse.Namespace, method: ConfiguredMethod[Plan]) -> int:
     noise = _noise_setting(arguments)
     NEIGHBOURS.check(arguments.neighbours, {})
     listing = list_inputs(arguments.inputs)
@@ -82,7 +105,8 @@ def run(arguments: argparse.Namespace) -> int:
         advice="; add --overwrite to replace it",
     )
     pairs = [(file.path, output.path) for file, output in zip(listing.images, outputs, strict=True)]
-    require_distinct_outputs([arguments.scores], pairs=pairs)
+    figures = FigureFiles(arguments, listing.names)
+    require_distinct_outputs([arguments.scores, *figures.paths], pairs=pairs)
     if note := listing.note(_NAMES_SHOWN):
         say(note)
 
@@ -92,14 +116,18 @@ def run(arguments: argparse.Namespace) -> int:
 
     def export(file: ImageFile, output: Output) -> Path:
         source = NoisyInput(open_image(file.path), noise, arguments.neighbours)
-        done = export_denoised(source, method, output, file.name)
+        first_plane: list[Result] = []
+        done = export_denoised(source, method, output, file.name, first_plane.extend if figures else None)
         rows.append(done.scores)
         facts = [f"noise {' / '.join(f'{sigma:.3g}' for sigma in done.sigmas)}"]
         facts += [] if done.psnr is None else [f"{done.psnr:.2f} dB"]
         say(f"{done.path}: {'. '.join([', '.join(facts), *done.notes[:_NOTES_SHOWN]])}")
+        if figures:
+            figures.write(file.name, None, first_plane)
         return done.path
 
     with use_threads(thread_count() if arguments.threads is None else arguments.threads):
+        figures.prepare()
         if arguments.scores:
             prepare_output(arguments.scores, arguments.overwrite)
         report = with_progress(lambda: run_batch(listing.images, outputs, export, complain))

@@ -1,27 +1,33 @@
 """Several methods on one noisy plane, computing only what a new request has changed."""
 
 import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 
+from bayeslens.engine.denoising.compare.matching import matching_plane
 from bayeslens.engine.denoising.compare.ordering import first_view, nearest_first
-from bayeslens.engine.denoising.compare.results import Request, Result, ResultKey, is_large
+from bayeslens.engine.denoising.compare.own.method import OwnMethod, OwnResults
+from bayeslens.engine.denoising.compare.results import Failure, Request, Result, ResultKey, is_large
 from bayeslens.engine.denoising.compare.shared_fit import SharedFit
 from bayeslens.engine.denoising.methods import estimators
 from bayeslens.engine.denoising.noise.white import noise_field
 from bayeslens.engine.denoising.pipeline import Pipeline
 from bayeslens.engine.denoising.plan import Plan, gaussian_model
 from bayeslens.engine.denoising.tiles import Tile, float_type, render_tiles
+from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.images import psnr, ssim
 from bayeslens.engine.jobs import in_stages, publish, silent, stage
 from bayeslens.engine.kernels import work_clock
 from bayeslens.engine.methods import ConfiguredMethod, Method
 
-# During a drag, a method slower than this waits for a pause, unless all are.
+# During a drag, a method that is not known to be quicker than this waits for a pause, unless all would.
 _LIVE_SECONDS = 0.15
 _PUBLISH_SECONDS = 0.15
+NO_MEMORY = "There is not enough memory."
 
 
 @dataclass
@@ -35,11 +41,12 @@ class _Rendering:
 class Comparison:
     """Not thread-safe: one thread runs all of its requests. A cancelled request keeps the tiles it finished.
 
-    Of an image that is not large, it also keeps the last `spare_results` that are no longer asked for.
+    Of an image that is not large, it also keeps the last `spare_results` that are no longer asked for. With
+    `keep_going`, a method's error is published as a `Failure` and the other methods still run.
     """
 
-    def __init__(self, spare_results: int = 12) -> None:
-        self._spare_results = spare_results
+    def __init__(self, spare_results: int = 12, *, keep_going: bool = False) -> None:
+        self._spare_results, self._keep_going = spare_results, keep_going
         self._draw_field = lru_cache(1)(noise_field)
         self._pipeline: Pipeline
         self._noisy: Result | None = None
@@ -65,34 +72,60 @@ class Comparison:
         return tuple(sigmas)
 
     def _run(self, request: Request) -> list[Result]:
-        large = is_large(request.input.image)
+        large, methods = is_large(request.input.image), self._methods_to_run(request)
         self._forget_all_but([request.key(method) for method in request.methods], large)
         with stage(0, 0.05, "Preparing the noisy image"):
-            noisy = self._noisy_result(request)
-        publish(noisy)
-        renderings = []
-        with stage(0.05, 0.25 if large else 0.9):
-            for method, step in in_stages(self._methods_to_run(request), "Denoising"):
-                with step:
-                    renderings.append(rendering := self._rendering(request, noisy, method))
-                    tiles = nearest_first(rendering.pending, request.focus)
-                    self._render(
-                        rendering, first_view(tiles, request.focus, request.preview) if large else tiles
-                    )
+            publish(self._noisy_result(request))
+        # The estimators are quick, so they, their model and their scores do not wait for the other methods.
+        quick = [method for method in methods if _is_estimator(method)]
+        others = [method for method in methods if method not in quick]
+        middle = 0.25 if large else 0.95
+        split = 0.05 + (middle - 0.05) * len(quick) / max(1, len(methods))
+        with stage(0.05, split):
+            self._render_all(request, quick, view_only=large)
+        if not (large or request.preview):
+            self._score(request, quick)
         if query := request.query:
             with silent():
                 plane = self._pipeline.plane_for(estimators.MMSE, request.index)
                 publish(self._shared_fit.report(request, query, plane, not (large and request.preview)))
+        with stage(split, middle):
+            self._render_all(request, others, view_only=large)
         if not request.preview:
-            with stage(0.25 if large else 0.9, 0.9):
-                for rendering, step in in_stages([each for each in renderings if each.pending], "Denoising"):
-                    with step:
-                        self._render(rendering, nearest_first(rendering.pending, request.focus))
-            with stage(0.9, 1, "Scoring"):
-                noisy = self._noisy = _with_ssim(noisy)
-                for rendering in renderings:
-                    rendering.result = _with_ssim(rendering.result)
-        return [noisy, *(rendering.result for rendering in renderings)]
+            with stage(middle, 0.95):
+                pending = [each.result.key.method for each in self._known(request, methods) if each.pending]
+                self._render_all(request, [method for method in pending if method], view_only=False)
+            with stage(0.95, 1, "Scoring"):
+                self._score(request, methods)
+        return [self._noisy_result(request), *(each.result for each in self._known(request, methods))]
+
+    def _known(self, request: Request, methods: list[ConfiguredMethod[Plan]]) -> list[_Rendering]:
+        return [self._renderings[key] for key in map(request.key, methods) if key in self._renderings]
+
+    def _render_all(self, request: Request, methods: list[ConfiguredMethod[Plan]], view_only: bool) -> None:
+        for method, step in in_stages(methods, "Denoising"):
+            with step, self._isolating(request.key(method)):
+                rendering = self._rendering(request, self._noisy_result(request), method)
+                tiles = nearest_first(rendering.pending, request.focus)
+                self._render(
+                    rendering, first_view(tiles, request.focus, request.preview) if view_only else tiles
+                )
+
+    def _score(self, request: Request, methods: list[ConfiguredMethod[Plan]]) -> None:
+        if request.scores_input:
+            self._noisy = _with_ssim(self._noisy_result(request))
+        for rendering in self._known(request, methods):
+            rendering.result = _with_ssim(rendering.result)
+
+    @contextmanager
+    def _isolating(self, key: ResultKey) -> Iterator[None]:
+        try:
+            yield
+        except (BayesLensError, MemoryError) as error:
+            self._renderings.pop(key, None)
+            if not self._keep_going:
+                raise
+            publish(Failure(key, str(error) if isinstance(error, BayesLensError) else NO_MEMORY))
 
     def _noisy_result(self, request: Request) -> Result:
         key = request.key(None)
@@ -109,7 +142,10 @@ class Comparison:
             plane.pixels if stored.missing is None else np.where(stored.missing, stored.values, plane.pixels)
         )
         model = plane.noise_model if plane.noise else None
-        self._noisy = _with_psnr(Result(key, pixels, pixels, stored, plane.noise, model))
+        clean = replace(stored, known_white=key.input.image.white) if key.input.noise.added else None
+        if key.reference and not clean:
+            clean = matching_plane(key.reference, key.input.image, key.index)
+        self._noisy = _with_psnr(Result(key, pixels, pixels, stored, plane.noise, model, clean=clean))
         return self._noisy
 
     def _methods_to_run(self, request: Request) -> list[ConfiguredMethod[Plan]]:
@@ -117,7 +153,7 @@ class Comparison:
         live = [
             method
             for method in methods
-            if _is_estimator(method) or self._last_seconds.get(method.method, 0) < _LIVE_SECONDS
+            if _is_estimator(method) or self._last_seconds.get(method.method, math.inf) < _LIVE_SECONDS
         ]
         return live if request.preview and live else methods
 
@@ -135,8 +171,11 @@ class Comparison:
             fit = None
             if _is_estimator(method):
                 fit = self._shared_fit.fit(request, method, pipeline.plane_for(method.method, key.index))
-            started = work_clock()
-            plan = pipeline.plan(method, key.index, fit.priors if fit else ())
+            started = _clock(key)()
+            if isinstance(method.method, OwnResults):
+                plan = method.method.plan_for(key, pipeline)
+            else:
+                plan = pipeline.plan(method, key.index, fit.priors if fit else ())
         result = Result(
             key,
             noisy.pixels.astype(float_type(noisy.pixels)),
@@ -147,8 +186,9 @@ class Comparison:
             plan.notes,
             done=0,
             approximate=bool(fit and fit.approximate),
-            seconds=work_clock() - started,
+            seconds=_clock(key)() - started,
             fit_seconds=fit.seconds if fit else 0.0,
+            clean=noisy.clean,
         )
         self._renderings[key] = _Rendering(plan, result, list(plan.tiles))
         return self._renderings[key]
@@ -157,12 +197,13 @@ class Comparison:
         if (plan := rendering.plan) is None:
             publish(rendering.result)
             return
-        started = published = work_clock()
         before, show_growth = rendering.result, is_large(rendering.result.stored)
+        clock = _clock(before.key)
+        started, published = clock(), work_clock()
 
         def progress() -> Result:
             done = 1 - len(rendering.pending) / len(plan.tiles)
-            return replace(before, done=done, seconds=before.seconds + work_clock() - started)
+            return replace(before, done=done, seconds=before.seconds + clock() - started)
 
         def finish(tile: Tile) -> None:
             nonlocal published
@@ -185,22 +226,29 @@ def _is_estimator(method: ConfiguredMethod[Plan]) -> bool:
     return method.method in estimators.METHODS
 
 
+def _clock(key: ResultKey) -> Callable[[], float]:
+    method = key.method.method if key.method else None
+    return method.clock if isinstance(method, OwnMethod) else work_clock
+
+
+def _missing(result: Result) -> np.ndarray | None:
+    masks = [each.missing for each in (result.stored, result.clean) if each and each.missing is not None]
+    return np.any(masks, axis=0) if masks else None
+
+
 def _with_psnr(result: Result) -> Result:
-    source, missing = result.key.input, result.stored.missing
-    if not source.noise.added or (missing is not None and missing.all()):
+    if result.clean is None or ((missing := _missing(result)) is not None and missing.all()):
         return result
-    clean, pixels = result.stored.values, result.pixels
+    clean, pixels = result.clean.values, result.pixels
     if missing is not None:
         clean, pixels = clean[~missing][None], pixels[~missing][None]
-    return replace(result, psnr=psnr(clean, pixels, source.image.white))
+    return replace(result, psnr=psnr(clean, pixels, result.clean.white))
 
 
 def _with_ssim(result: Result) -> Result:
-    source, stored = result.key.input, result.stored
-    if source.noise.added and result.ssim is None:
+    if result.clean and result.ssim is None:
         with silent():
-            score = (
-                ssim(stored.values, result.pixels, source.image.white) if stored.missing is None else math.nan
-            )
+            whole = _missing(result) is None
+            score = ssim(result.clean.values, result.pixels, result.clean.white) if whole else math.nan
         publish(result := replace(result, ssim=score))
     return result

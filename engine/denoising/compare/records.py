@@ -29,6 +29,8 @@ def record(result: Result, channel_sigmas: Sequence[float] = ()) -> str:
     }
     if source.noise.added:
         facts |= {"added_noise": source.noise.added, "noise_seed": source.noise.seed}
+    if reference := result.key.reference:
+        facts["reference"] = reference.path.name if reference.path else ""
     if result.noise is not result.noise_model:
         facts["shot_noise"] = {
             option.name: getattr(result.noise, option.name) for option in SHOT_NOISE_OPTIONS
@@ -46,10 +48,14 @@ def record(result: Result, channel_sigmas: Sequence[float] = ()) -> str:
 
 def score_row(result: Result, name: str | None = None, settings: str | None = None) -> list[object]:
     """A row for `write_scores`. By default the image goes by its file's name, and the settings are its record."""
-    numbers = (result.sigma, result.psnr, result.ssim, result.seconds, result.fit_seconds)
-    cells = [None if value is None or math.isnan(value) else float(f"{value:.6g}") for value in numbers]
+    cells = rounded([result.sigma, result.psnr, result.ssim, result.seconds, result.fit_seconds])
     path = result.key.input.image.path
     return [name or (path.name if path else ""), result.name, *cells, settings or record(result)]
+
+
+def rounded(numbers: Iterable[float | None]) -> list[float | None]:
+    """As the table of scores holds them. What is not known is None."""
+    return [None if value is None or math.isnan(value) else float(f"{value:.6g}") for value in numbers]
 
 
 def write_scores(path: PathLike, rows: Iterable[list[object]]) -> None:

@@ -1,5 +1,6 @@
 """What a comparison is asked for, and what it gives back."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -27,14 +28,26 @@ def is_large(image: Image) -> bool:
     return image.size[0] * image.size[1] >= _LARGE_PIXELS
 
 
+def duration(seconds: float | None) -> str:
+    """Such as "4.2 ms", "120 ms" or "3.5 s"; empty if it is not known."""
+    if seconds is None or math.isnan(seconds):
+        return ""
+    return f"{seconds * 1000:.{int(seconds < 0.00995)}f} ms" if seconds < 1 else f"{seconds:.1f} s"
+
+
 @dataclass(frozen=True)
 class ResultKey:
-    """All that decides a result's pixels."""
+    """All that decides a result's pixels and scores."""
 
     input: NoisyInput
     index: Index
     #: None for the noisy plane itself.
     method: ConfiguredMethod[Plan] | None
+    reference: Image | None = None
+
+    @property
+    def name(self) -> str:
+        return self.method.method.name if self.method else NOISY
 
 
 @dataclass(frozen=True)
@@ -60,9 +73,13 @@ class Request:
     #: The part in view, which comes first.
     focus: Tile | None = None
     query: ModelQuery | None = None
+    #: The clean version of an input that is noisy already, to score against.
+    reference: Image | None = None
+    #: Whether the noisy plane needs its SSIM too.
+    scores_input: bool = True
 
     def key(self, method: ConfiguredMethod[Plan] | None) -> ResultKey:
-        return ResultKey(self.input, self.index, method)
+        return ResultKey(self.input, self.index, method, self.reference)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +89,7 @@ class Result:
     key: ResultKey
     pixels: np.ndarray
     noisy: np.ndarray
-    #: The plane as it is stored, which is the reference for scores if noise was added.
+    #: The plane as it is stored.
     stored: Image
     #: The noise that the method used, and the same as Gaussian noise. The noisy plane has them only if given.
     noise: Noise | None = None
@@ -81,19 +98,42 @@ class Result:
     #: The share of the tiles that is rendered.
     done: float = 1.0
     approximate: bool = False
+    #: NaN for a result that was read from a file.
     seconds: float = 0.0
     #: The time of the fit that the patch estimators share, which `seconds` leaves out.
     fit_seconds: float = 0.0
     psnr: float | None = None
     ssim: float | None = None
+    #: What the scores are measured against: the stored plane if noise was added, or else the reference's.
+    clean: Image | None = None
 
     @property
     def name(self) -> str:
-        return self.key.method.method.name if self.key.method else NOISY
+        return self.key.name
+
+    @property
+    def title(self) -> str:
+        if self.key.method:
+            return self.key.method.method.title
+        return "Noisy" if self.key.input.noise.added else "Input"
+
+    @property
+    def reference(self) -> np.ndarray | None:
+        """The pixels of `clean`."""
+        return self.clean.values if self.clean else None
 
     @property
     def sigma(self) -> float | None:
         return self.noise_model.sigma if self.noise_model else None
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Stands in for a result that a method could not give."""
+
+    key: ResultKey
+    #: One sentence.
+    message: str
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,13 @@ Function = Callable[[np.ndarray, float], ArrayLike]
 def function_method(function: Function, name: str | None = None) -> Method[Plan]:
     """The function gets a float copy of each whole plane, H×W or H×W×3, and σ in the same units."""
     name = name or getattr(function, "__name__", type(function).__name__)
-    return Method(name, name, f"Your own function, {name}.", partial(_plan, function, name), (STRENGTH,))
+    return Method(
+        name, name, f"Your own function, {name}.", partial(function_plan, function, name), (STRENGTH,)
+    )
 
 
-def _plan(function: Function, name: str, plane: NoisyPlane, *, strength: float) -> Plan:
+def function_plan(function: Function, name: str, plane: NoisyPlane, *, strength: float) -> Plan:
+    """One tile, whose rendering calls the function and checks what it returns."""
     pixels, noise = plane.pixels, plane.noise_model
 
     def render(whole: Tile) -> np.ndarray:

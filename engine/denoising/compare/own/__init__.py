@@ -1,0 +1,1 @@
+"""The user's own methods: a function in a file, an ONNX model, or a folder of results."""
