@@ -47,6 +47,8 @@ class NoiseControls(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
+        #: The options that the scoreboard's methods use, while it is shown. It has its own levels of noise.
+        self._scored: set[str] | None = None
         self.mode = Choice(_MODES)
         self.sigma = SigmaSlider(session)
         self.seed = whole_number_box(0, 999_999)
@@ -87,6 +89,10 @@ class NoiseControls(QWidget):
         slider = (self.sigma if self._session.added else self.strength).slider
         slider.setValue(slider.value() + steps)
 
+    def set_scored(self, options: set[str] | None) -> None:
+        self._scored = options
+        self._follow()
+
     def _follow(self) -> None:
         session, options, adding = self._session, self._session.options, bool(self._session.added)
         self.sigma.follow(session.added_sigma)
@@ -95,12 +101,13 @@ class NoiseControls(QWidget):
         self.mode.set_value(session.added)
         if self.seed.value() != options["seed"]:
             with QSignalBlocker(self.seed):
-                self.seed.setValue(options["seed"])
+                self.seed.setValue(min(options["seed"], self.seed.maximum()))
         self.overlap.setChecked(options["stride"] < options["patch_size"])
         in_use = {option.name for method in session.methods for option in method.options}
+        in_use = in_use if self._scored is None else self._scored
         in_colour = session.image is not None and session.image.is_colour
-        self._sigma_group.setVisible(adding)
+        self._sigma_group.setVisible(adding and self._scored is None)
         self._seed_group.setVisible(adding)
-        self._strength_group.setVisible(not adding)
+        self._strength_group.setVisible(not adding and STRENGTH.name in in_use)
         self._colour_group.setVisible(not adding and in_colour and COLOUR_STRENGTH.name in in_use)
         self.overlap.setVisible("stride" in in_use)

@@ -1,12 +1,14 @@
 """What the panes are called, and how their numbers read."""
 
 import math
+from collections.abc import Mapping
 
-from bayeslens.engine.denoising.compare.results import NOISY, Result
+from bayeslens.engine.denoising.compare.figure import CLEAN
+from bayeslens.engine.denoising.compare.own.spec import OwnSpec
+from bayeslens.engine.denoising.compare.results import NOISY, Result, duration
 from bayeslens.engine.denoising.methods import DENOISERS
 from bayeslens.engine.images import Image
 
-CLEAN = "clean"
 SCORES_TIP = (
     "PSNR (dB): closeness to the clean image, pixel by pixel. Higher is better, and 0.5 dB can be seen.\n"
     "SSIM: closeness in local structure, up to 1.\n"
@@ -15,20 +17,24 @@ SCORES_TIP = (
 _BETWEEN = "  ·  "
 
 
-def contents(adding: bool) -> dict[str, tuple[str, str]]:
+def contents(
+    adding: bool, with_references: bool = False, own: Mapping[str, OwnSpec] | None = None
+) -> dict[str, tuple[str, str]]:
     """What a pane can show, with its title and tooltip, when noise is added and when it is not."""
     methods = {name: (method.title, method.tip) for name, method in DENOISERS.items()}
-    if not adding:
-        return {NOISY: ("Input", "The image as it was opened, which every method is given."), **methods}
+    methods |= {name: (name, spec.describe()) for name, spec in (own or {}).items()}
+    if adding:
+        return {
+            CLEAN: ("Clean", "The image as it was opened. The scores are measured against it."),
+            NOISY: ("Noisy", "What every method is given."),
+            **methods,
+        }
+    reference = {CLEAN: ("Reference", "The scores are measured against it.")} if with_references else {}
     return {
-        CLEAN: ("Clean", "The image as it was opened. The scores are measured against it."),
-        NOISY: ("Noisy", "What every method is given."),
+        **reference,
+        NOISY: ("Input", "The image as it was opened, which every method is given."),
         **methods,
     }
-
-
-def duration(seconds: float) -> str:
-    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
 
 
 def describe_image(image: Image) -> str:
@@ -45,13 +51,14 @@ def caption(result: Result) -> str:
         parts.append("SSIM …" if ssim is None else "no SSIM" if math.isnan(ssim) else f"SSIM {ssim:.3f}")
     elif not result.key.input.noise.added and result.sigma is not None:
         parts.append(f"noise σ {result.sigma:.3g}")
-    if result.name != NOISY and result.done == 1:
+    if result.name != NOISY and result.done == 1 and not math.isnan(result.seconds):
         parts.append(duration(result.seconds))
     return _BETWEEN.join([*parts, *result.notes])
 
 
 def caption_tip(result: Result) -> str:
-    lines = [SCORES_TIP] if result.key.input.noise.added else list(result.notes)
+    lines = [SCORES_TIP] if result.clean else []
+    lines += result.notes
     if result.fit_seconds:
         lines.append(
             f"Fitting the prior, which the patch estimators share, took {duration(result.fit_seconds)} more."

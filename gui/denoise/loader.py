@@ -1,7 +1,7 @@
 """Reading the image and the plane that the user asks for, and keeping up when they ask quickly."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -47,6 +47,10 @@ class OpenPlane:
     index: Index
     plane: Image
     levels: ChannelLevels
+    #: The image's reference, and its plane in the image's units; or why it cannot be used.
+    reference: Image | None = None
+    clean: Image | None = None
+    problem: str = ""
 
 
 class Loader(QObject):
@@ -59,6 +63,8 @@ class Loader(QObject):
         super().__init__(parent)
         self._runner = runner
         self._path = Path()
+        self._reference: Path | None = None
+        self._index: Index | None = None
         self._last: OpenPlane | None = None
         self._channel_levels: dict[int, ChannelLevels] = {}
         self._asked_at = -np.inf
@@ -71,11 +77,11 @@ class Loader(QObject):
     def busy(self) -> bool:
         return self.loading or self._runner.busy
 
-    def open(self, path: Path) -> None:
-        """Read a file. While someone steps through large ones, only their previews are read."""
+    def open(self, path: Path, reference: Path | None = None, index: Index | None = None) -> None:
+        """Read a file, at `index` if it has that plane. Stepping through large ones reads only previews."""
         now, last = time.monotonic(), self._last
         stepping, self._asked_at = now - self._asked_at < _STEPPING_SECONDS, now
-        self._path, self.loading = path, True
+        self._path, self._reference, self._index, self.loading = path, reference, index, True
         large = last is not None and is_large(last.image)
         if large and stepping:
             self._runner.submit(
@@ -87,9 +93,9 @@ class Loader(QObject):
 
     def go_to(self, image: Image, index: Index) -> None:
         """Read another plane of the open stack. Planes keep coming during a drag."""
-        levels = self._channel_levels
+        levels, reference = self._channel_levels, self._last and self._last.reference
         self._runner.submit(
-            lambda: _open_plane(image, index, levels),
+            lambda: _with_reference(_open_plane(image, index, levels), reference),
             self._deliver_plane,
             on_error=self._fail,
             interrupt=False,
@@ -102,7 +108,7 @@ class Loader(QObject):
             and self._path != Path()
             and (self._last is None or self._last.image.path != self._path)
         ):
-            self.open(self._path)
+            self.open(self._path, self._reference, self._index)
 
     def cancel(self) -> None:
         self.loading = False
@@ -110,7 +116,7 @@ class Loader(QObject):
         self._runner.cancel()
 
     def _read(self, with_preview: bool) -> None:
-        path, levels = self._path, dict[int, ChannelLevels]()
+        path, reference, index, levels = self._path, self._reference, self._index, dict[int, ChannelLevels]()
 
         def read() -> OpenPlane:
             if with_preview:
@@ -118,7 +124,8 @@ class Loader(QObject):
             image = open_image(path)
             # The ends of a depth stack are often empty or out of focus.
             middle = tuple(image.length(axis) // 2 * (axis == "Z") for axis in image.stack_axes)
-            return _open_plane(image, middle, levels)
+            fits = index and len(index) == len(middle) and np.less(index, image.stack_shape).all()
+            return _with_reference(_open_plane(image, index if index and fits else middle, levels), reference)
 
         def deliver(opened: OpenPlane) -> None:
             if path is self._path:
@@ -148,6 +155,18 @@ def _publish_preview(path: Path) -> None:
         publish(read_thumbnail(path, _PREVIEW_SIDE))
     except BayesLensError:
         return  # Reading the file in full will give the cause.
+
+
+def _with_reference(opened: OpenPlane, reference: Image | Path | None) -> OpenPlane:
+    if reference is None:
+        return opened
+    from bayeslens.engine.denoising.compare.matching import matching_plane, open_counterpart
+
+    try:
+        image = reference if isinstance(reference, Image) else open_counterpart(reference, opened.image)
+        return replace(opened, reference=image, clean=matching_plane(image, opened.image, opened.index))
+    except BayesLensError as error:
+        return replace(opened, problem=str(error))
 
 
 def _open_plane(image: Image, index: Index, levels: dict[int, ChannelLevels]) -> OpenPlane:

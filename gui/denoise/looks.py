@@ -1,16 +1,17 @@
-"""How a pane's content is drawn: as an image, as its error, or as the noise that was removed."""
+"""How a pane's content is drawn: as an image, its error, the noise that was removed, or less another pane."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
 import numpy as np
 
+from bayeslens.engine.denoising.compare import figure
+from bayeslens.engine.denoising.compare.figure import CLEAN
 from bayeslens.engine.denoising.compare.results import NOISY
-from bayeslens.engine.images import opacity
-from bayeslens.gui.denoise.labels import CLEAN
+from bayeslens.engine.figures import Difference, Drawing
 from bayeslens.gui.denoise.session import Session
-from bayeslens.gui.widgets.picture import Pixels, colour_table
+from bayeslens.gui.widgets.picture import colour_table
 
 LOOKS = {
     "image": ("Images", "Show each result as it is."),
@@ -19,88 +20,77 @@ LOOKS = {
         "Removed noise",
         "Show what each method took away. It should look like pure noise: any structure in it is lost detail.",
     ),
+    "difference": (
+        "Differences",
+        "Show each pane minus one that you choose. Where they agree, it is plain grey.",
+    ),
 }
-_SIGMAS_SHOWN = {"error": 2, "removed": 3}
-
-
-@dataclass(frozen=True)
-class Drawing:
-    pixels: Pixels
-    levels: tuple[float, float]
-    colours: np.ndarray | None = None
-    profile: bytes | None = None
-
-
-@dataclass(frozen=True)
-class _Difference:
-    """Computed only where it is looked at."""
-
-    first: np.ndarray
-    second: np.ndarray
-    absolute: bool
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.first.shape[:2] if self.absolute else self.first.shape
-
-    def __getitem__(self, region: Any) -> np.ndarray:
-        with np.errstate(invalid="ignore"):  # Missing pixels may be infinite.
-            difference = np.subtract(self.first[region], self.second[region], dtype=np.float32)
-        if not self.absolute:
-            return difference
-        return (
-            np.abs(difference)
-            if difference.ndim == 2
-            else np.sqrt(np.einsum("ijk,ijk->ij", difference, difference) / 3)
-        )
-
-
-@dataclass(frozen=True)
-class _WithAlpha:
-    colour: np.ndarray
-    alpha: np.ndarray
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.colour.shape
-
-    def __getitem__(self, region: Any) -> np.ndarray:
-        return np.dstack([self.colour[region], opacity(self.alpha[region])])
+# The scale of differences spans this share of them, as seen on about so many pixels.
+_SHARE_SPANNED, _SAMPLED_PIXELS = 0.995, 20_000
 
 
 @cache
 def look_colours(look: str) -> np.ndarray:
-    return (
-        colour_table("inferno")
-        if look == "error"
-        else np.repeat(np.arange(256, dtype=np.uint8)[:, None], 3, axis=1)
-    )
-
-
-def difference_levels(session: Session, look: str) -> tuple[float, float]:
-    """The same for all panes, so that they can be compared."""
-    sigma = max((result.sigma or 0.0 for result in session.results.values()), default=0.0)
-    reach = _SIGMAS_SHOWN[look] * sigma or 1.0
-    return (0.0 if look == "error" else -reach), reach
-
-
-def drawing(session: Session, content: str, look: str, levels: tuple[float, float]) -> Drawing | None:
-    """`levels` are those for images."""
-    plane, result = session.plane, session.results.get(content)
-    if plane is None:
-        return None
-    profile = plane.metadata.icc_profile
-    if content == CLEAN or (content == NOISY and not session.added):
-        return Drawing(plane.pixels, levels, profile=profile)
-    if result is None:  # Until there is a result, the input holds its place.
-        return (
-            Drawing(plane.pixels, levels, profile=profile) if look == "image" and not session.added else None
-        )
     if look == "error":
-        error = _Difference(result.pixels, result.stored.values, True)
-        return Drawing(error, difference_levels(session, look), look_colours(look))
-    if look == "removed":
-        kept = result.stored.values if content == NOISY else result.pixels
-        return Drawing(_Difference(result.noisy, kept, False), difference_levels(session, look))
-    pixels = result.pixels if plane.alpha is None else _WithAlpha(result.pixels, plane.alpha)
-    return Drawing(pixels, levels, profile=profile)
+        return colour_table(figure.ERROR_COLOURS)
+    return np.repeat(np.arange(256, dtype=np.uint8)[:, None], 3, axis=1)
+
+
+def values(session: Session, content: str) -> np.ndarray | None:
+    """What a pane shows as an image, without alpha."""
+    if content == CLEAN:
+        return session.clean.values if session.clean else None
+    if content == NOISY and not session.added:
+        return session.plane.values if session.plane else None
+    return result.pixels if (result := session.results.get(content)) else None
+
+
+def key_levels(session: Session, look: str, contents: Sequence[str], base: str) -> tuple[float, float]:
+    """The ends of the one scale of all the panes, in any look but "image"."""
+    if look != "difference":
+        return figure.difference_levels(session.results.values(), look)
+    others = [content for content in contents if content != base]
+    # The noise would set a scale on which all the methods look alike.
+    others = [content for content in others if content not in (CLEAN, NOISY)] or others
+    reach = max((_reach(values(session, content), values(session, base)) for content in others), default=0.0)
+    return -(reach or 1.0), reach or 1.0
+
+
+def drawing(
+    session: Session,
+    content: str,
+    look: str,
+    levels: tuple[float, float],
+    key: tuple[float, float],
+    base: str,
+    base_title: str,
+) -> Drawing | None:
+    """`levels` are those for images, and `key` those for the other looks."""
+    plane, result = session.plane, session.results.get(content)
+    if plane is None or content in session.failures:
+        return None
+    if look == "difference" and content != base:
+        first, second = values(session, content), values(session, base)
+        if first is None or second is None:
+            return None
+        return Drawing(Difference(first, second, absolute=False), key, key=f"Difference from {base_title}")
+    if content == CLEAN:
+        return session.clean and figure.image_drawing(session.clean, levels)
+    if result and look == "error":
+        return figure.error_drawing(result, key, look_colours(look))
+    if result and look == "removed" and (removed := figure.removed_drawing(result, key)):
+        return removed
+    if content == NOISY and not session.added:
+        return figure.image_drawing(plane, levels)
+    if result is None:  # Until there is a result, the input holds its place.
+        return figure.image_drawing(plane, levels) if look == "image" and not session.added else None
+    return figure.image_drawing(plane, levels, result.pixels)
+
+
+def _reach(first: np.ndarray | None, second: np.ndarray | None) -> float:
+    if first is None or second is None:
+        return 0.0
+    step = math.isqrt(first.shape[0] * first.shape[1] // _SAMPLED_PIXELS) | 1
+    sizes = np.abs(Difference(first, second, absolute=False)[::step, ::step])
+    sizes = sizes[np.isfinite(sizes)]
+    return float(f"{np.quantile(sizes, _SHARE_SPANNED) or sizes.max():.2g}") if sizes.size else 0.0

@@ -1,7 +1,7 @@
 """The state of the Denoise tab, and the background work that keeps its results up to date."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from bayeslens.engine.denoising.compare.results import (
     NOISY,
+    Failure,
     ModelQuery,
     ModelReport,
     Request,
@@ -29,6 +30,7 @@ from bayeslens.engine.jobs import report
 from bayeslens.engine.methods import ConfiguredMethod, Method
 from bayeslens.engine.options import default_values
 from bayeslens.gui.denoise.loader import Loader, OpenPlane
+from bayeslens.gui.denoise.own.methods import OwnMethods
 from bayeslens.gui.widgets.bridge import JobRunner
 
 if TYPE_CHECKING:
@@ -43,7 +45,7 @@ _PAPERS_BLOCKS: dict[str, Any] = {"stride": 8}
 
 
 class Session(QObject):
-    """`reader` and `worker` are the threads on which it reads files and denoises them."""
+    """`add_runner(name)` gives it a thread: one reads files, one denoises, and each own method has one."""
 
     image_changed = Signal()
     #: The request changed, so results may have gone stale and controls out of date.
@@ -51,7 +53,7 @@ class Session(QObject):
     result_arrived = Signal(str)
     report_arrived = Signal(object)
 
-    def __init__(self, reader: JobRunner, worker: JobRunner, parent: QObject) -> None:
+    def __init__(self, add_runner: Callable[[str], JobRunner], parent: QObject) -> None:
         super().__init__(parent)
         self.opened: OpenPlane | None = None
         #: The value of every option of every method, and `neighbours`.
@@ -63,9 +65,15 @@ class Session(QObject):
         self.given: dict[int, float | Noise] = {}
         #: The latest result of each name, which may be out of date.
         self.results: dict[str, Result] = {}
+        #: Why a method has no result for the controls as they stood when it last ran.
+        self.failures: dict[str, Failure] = {}
+        #: The reference of each image that is noisy already and has one.
+        self.references: dict[Path, Path] = {}
         self.methods: tuple[Method[Plan], ...] = ()
         self.patch: tuple[int, int] | None = None
-        self.loader, self._worker = Loader(reader, self), worker
+        self.loader, self._worker = Loader(add_runner("load"), self), add_runner("denoise")
+        self.own = OwnMethods(add_runner, self)
+        self._contents: Sequence[str] = ()
         self._kind = (255.0, False, 1)
         self._inspected: int | None = None
         self._focus: Tile | None = None
@@ -77,7 +85,9 @@ class Session(QObject):
         self._settle.timeout.connect(self.refresh)
         self.loader.loaded.connect(self._show)
         self.loader.failed.connect(lambda: self._show(None))
-        worker.busy_changed.connect(self.changed)
+        self._worker.busy_changed.connect(self.changed)
+        self.own.arrived.connect(self._receive)
+        self.own.changed.connect(self._follow_own)
 
     @property
     def image(self) -> Image | None:
@@ -86,6 +96,16 @@ class Session(QObject):
     @property
     def plane(self) -> Image | None:
         return self.opened.plane if self.opened else None
+
+    @property
+    def clean(self) -> Image | None:
+        """The plane that the scores are measured against."""
+        return self.plane if self.added else self.opened and self.opened.clean
+
+    @property
+    def has_clean(self) -> bool:
+        """Whether there is a clean pane, even if the image in view lacks its reference."""
+        return bool(self.added or self.references)
 
     @property
     def channel(self) -> int:
@@ -110,15 +130,34 @@ class Session(QObject):
         )
 
     def configure(self, method: Method[Plan], adding: bool) -> ConfiguredMethod[Plan]:
-        """Added noise is known exactly, so the strengths do not apply to it."""
         return method.configure(self.options | _FULL_STRENGTH if adding else self.options)
+
+    def options_in_effect(self, adding: bool) -> dict[str, Any]:
+        """As the command would have them. Added noise is known exactly, so the strengths do not apply to it."""
+        options = self.options | _FULL_STRENGTH if adding else self.options
+        return (
+            options | {"colour_strength": None}
+            if options["colour_strength"] == options["strength"]
+            else options
+        )
 
     def key(self, name: str) -> ResultKey | None:
         """That of the result that the controls now ask for under this name."""
         if self._request is None:
             return None
-        return self._request.key(
-            next((each for each in self._request.methods if each.method.name == name), None)
+        method = next((each for each in self._request.methods if each.method.name == name), None)
+        return self._request.key(method) if method or name == NOISY else None
+
+    def failure(self, name: str) -> str:
+        """Why the method has no result for the controls as they stand, or ""."""
+        failure = self.failures.get(name)
+        return failure.message if failure and (failure.key == self.key(name) or self.working_on(name)) else ""
+
+    def working_on(self, name: str) -> bool:
+        return (
+            self.own.is_busy(name) or self.loader.busy or self.waiting
+            if name in self.own.specs
+            else self.working
         )
 
     def is_final(self, name: str) -> bool:
@@ -128,12 +167,27 @@ class Session(QObject):
             return False
         return result.done == 1 and not result.approximate and result.key == self.key(name)
 
-    def load(self, path: Path) -> None:
+    def load(self, path: Path, index: Index | None = None) -> None:
         self._stop_denoising()
-        self.loader.open(path)
+        self.loader.open(path, self.references.get(path), index)
         if not self._comparison.cache_info().currsize:
             self._worker.submit(self._comparison)  # The denoisers load while the file does.
         self.changed.emit()
+
+    def reload(self) -> None:
+        if self.opened and self.opened.image.path:
+            self.load(self.opened.image.path, self.opened.index)
+
+    def set_references(self, references: dict[Path, Path]) -> None:
+        """The images then count as noisy already. The one in view gets its reference when it is loaded again."""
+        self.references = references
+        self.set_added(None)
+
+    def adopt(self, added: str | None, options: Mapping[str, Any]) -> None:
+        """Take the kind of noise and the options of something saved."""
+        colour = options["strength"] if options["colour_strength"] is None else options["colour_strength"]
+        self.options = {**options, "colour_strength": colour}
+        self.set_added(added)
 
     def go_to(self, index: Index) -> None:
         if self.image and not self.loader.loading:
@@ -142,7 +196,7 @@ class Session(QObject):
 
     def set_added(self, kind: str | None) -> None:
         if bool(kind) != bool(self.added):
-            self.results.clear()
+            self.results, self.failures = {}, {}
         self.added = kind
         self.refresh()
 
@@ -162,8 +216,10 @@ class Session(QObject):
         self.refresh(preview=live)
 
     def show_contents(self, contents: Sequence[str]) -> None:
-        self.methods = tuple(DENOISERS[name] for name in dict.fromkeys(contents) if name in DENOISERS)
+        self._contents = tuple(contents)
+        self.methods = tuple(filter(None, map(self.own.method, dict.fromkeys(contents))))
         self.results = {name: result for name, result in self.results.items() if name in (NOISY, *contents)}
+        self.failures = {name: failure for name, failure in self.failures.items() if name in contents}
         self.refresh()
 
     def inspect(self, channel: int | None) -> None:
@@ -186,7 +242,11 @@ class Session(QObject):
         """Bring the results up to date. A `preview` is one step of a drag; the exact result follows a pause."""
         self._request = self._new_request()
         if self._request and not self.loader.loading:
-            request, comparison = replace(self._request, preview=preview), self._comparison
+            comparison, methods = self._comparison, self._request.methods
+            own = tuple(each for each in methods if each.method.name in self.own.specs)
+            request = replace(
+                self._request, preview=preview, methods=tuple(each for each in methods if each not in own)
+            )
             if preview and time.monotonic() - self._reported_at < _REPORT_SECONDS:
                 request = replace(request, query=None)
             # A step of a drag is never interrupted by the next, or a steady drag would show nothing.
@@ -195,6 +255,7 @@ class Session(QObject):
                 on_partial=self._receive,
                 interrupt=not self._previewing,
             )
+            self.own.ask(replace(request, methods=own))
             self._previewing = preview
             self._settle.start() if preview else self._settle.stop()
         self.changed.emit()
@@ -205,12 +266,14 @@ class Session(QObject):
 
     def stop(self) -> None:
         self.loader.cancel()
+        self.own.stop()
         self._stop_denoising()
         self.changed.emit()
 
     def _stop_denoising(self) -> None:
         self._settle.stop()
         self._worker.cancel()
+        self.own.cancel()
         self._previewing = False
 
     def _new_request(self) -> Request | None:
@@ -222,14 +285,21 @@ class Session(QObject):
         query = None
         if self._inspected is not None:
             query = ModelQuery(self.configure(RANDOM_OMP, adding), self._inspected, self.patch)
-        return Request(source, methods, self.opened.index, focus=self._focus, query=query)
+        reference = None if adding else self.opened.reference
+        return Request(
+            source, methods, self.opened.index, focus=self._focus, query=query, reference=reference
+        )
+
+    def _follow_own(self) -> None:
+        if self.methods != tuple(filter(None, map(self.own.method, dict.fromkeys(self._contents)))):
+            self.show_contents(self._contents)
 
     def _show(self, opened: OpenPlane | None) -> None:
         self._stop_denoising()
         if opened and opened.image is not self.image:
             self._adapt_noise(opened.image)
             self.patch = None
-        self.opened, self.results = opened, {}
+        self.opened, self.results, self.failures = opened, {}, {}
         self._request = self._new_request()
         self.image_changed.emit()
         self.report_arrived.emit(ModelReport())
@@ -243,17 +313,23 @@ class Session(QObject):
         if kind != self._kind:
             self._kind, self.given = kind, {}
 
-    def _receive(self, value: Result | ModelReport) -> None:
+    def _receive(self, value: Result | Failure | ModelReport) -> None:
         if isinstance(value, ModelReport):
             self._reported_at = time.monotonic()
             self.report_arrived.emit(value)
         elif bool(value.key.input.noise.added) == bool(self.added):
-            self.results[value.name] = value
-            self.result_arrived.emit(value.name)
+            name = value.key.name
+            if isinstance(value, Failure):
+                self.results.pop(name, None)
+                self.failures[name] = value
+            else:
+                self.failures.pop(name, None)
+                self.results[name] = value
+            self.result_arrived.emit(name)
 
 
 def _new_comparison() -> "Comparison":
     report(0, "Loading the denoisers")
     from bayeslens.engine.denoising.compare.comparison import Comparison
 
-    return Comparison()
+    return Comparison(keep_going=True)

@@ -4,6 +4,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
+from bayeslens.engine.denoising.compare.own.spec import TIME_LIMIT
 from bayeslens.engine.denoising.inputs import NEIGHBOURS
 from bayeslens.engine.denoising.methods import DENOISERS
 from bayeslens.engine.denoising.methods.estimators import SEED
@@ -30,6 +31,7 @@ class SettingsPanel(QWidget):
             if here := [option for option in options if option not in _ABOVE_THE_PANES]:
                 self._add_section(", ".join(method.title for method in methods), here)
         self._add_section("Stacks", [NEIGHBOURS])
+        self._add_section("Your own code", [TIME_LIMIT])
         self._empty = plain_label("The methods in view have no settings.", wrap=True, muted=True)
         self._layout.addWidget(self._empty)
         self._layout.addStretch()
@@ -45,6 +47,9 @@ class SettingsPanel(QWidget):
         self._layout.addWidget(form)
 
     def _adjust(self, name: str, value: Any) -> None:
+        if name == TIME_LIMIT.name:
+            self._session.own.set_time_limit(value)
+            return
         options, changes = self._session.options, {name: value}
         if name == "patch_size" and options["stride"] >= min(options["patch_size"], value):
             changes["stride"] = value  # Blocks stay blocks.
@@ -55,9 +60,12 @@ class SettingsPanel(QWidget):
         in_use = {option for method in session.methods for option in method.options}
         if session.image and session.image.is_stack:
             in_use.add(NEIGHBOURS)
+        if any(spec.is_code for spec in session.own.specs.values()):
+            in_use.add(TIME_LIMIT)
+        values = session.options | {TIME_LIMIT.name: session.own.time_limit}
         for options, label, form in self._sections:
-            if not form.values().items() <= session.options.items():
-                form.set_values(session.options)
+            if not form.values().items() <= values.items():
+                form.set_values(values)
             for widget in (label, form):
                 widget.setVisible(options[0] in in_use)
         self._empty.setVisible(all(form.isHidden() for _, _, form in self._sections))

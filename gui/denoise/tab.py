@@ -1,31 +1,49 @@
 """The Denoise tab: its parts and its commands."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPointF, QSettings, Qt
-from PySide6.QtGui import QFocusEvent, QKeyEvent
+from PySide6.QtCore import QPointF, QSettings, QSignalBlocker, Qt
+from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout, QSplitter
 
+from bayeslens.engine.denoising.compare.results import NOISY
+from bayeslens.engine.denoising.compare.stored import BOARD_SUFFIX, COMPARISON_SUFFIX
 from bayeslens.engine.denoising.inputs import NOISE_KINDS
+from bayeslens.engine.denoising.methods import DENOISERS
 from bayeslens.engine.denoising.samples import sample_paths
-from bayeslens.gui.denoise.browser import Browser
 from bayeslens.gui.denoise.controls import NoiseControls
-from bayeslens.gui.denoise.exports import Exports
+from bayeslens.gui.denoise.exports import Exports, these_images
 from bayeslens.gui.denoise.inspector import Inspector
 from bayeslens.gui.denoise.levels import Levels
 from bayeslens.gui.denoise.looks import LOOKS
 from bayeslens.gui.denoise.noise_box import NoiseBox
+from bayeslens.gui.denoise.own.commands import OwnCommands
+from bayeslens.gui.denoise.references import References
 from bayeslens.gui.denoise.saved_state import restore_panes, save_panes
+from bayeslens.gui.denoise.scoreboard.commands import ScoreboardCommands
 from bayeslens.gui.denoise.session import Session
 from bayeslens.gui.denoise.stack_bar import StackBar
 from bayeslens.gui.denoise.viewer import MAX_PANES, Viewer
+from bayeslens.gui.widgets import dialogs
+from bayeslens.gui.widgets.browser import Browser
+from bayeslens.gui.widgets.buttons import ActionButton, MainButton, menu_button
 from bayeslens.gui.widgets.choice import Choice
-from bayeslens.gui.widgets.tab import Tab, action_button, menu_button, restore_splitter, saved_value
+from bayeslens.gui.widgets.empty_state import EmptyState
+from bayeslens.gui.widgets.pages import PageBar
+from bayeslens.gui.widgets.tab import Tab, restore_splitter, saved_value
+from bayeslens.gui.widgets.text import menu_text
 from bayeslens.gui.widgets.workspace import Workspace
 
+if TYPE_CHECKING:
+    from bayeslens.engine.denoising.compare.saved import SavedComparison
+    from bayeslens.gui.denoise.saving import Saving
+    from bayeslens.gui.denoise.scoreboard.page import ScoreboardPage
+
 _ZOOM_STEP = 1.5
+_PAGES = {"Panes": "Methods side by side, on one image", "Scoreboard": "Methods over all the open images (B)"}
 
 
 class DenoiseTab(Tab):
@@ -33,15 +51,20 @@ class DenoiseTab(Tab):
         super().__init__(workspace)
         #: The kind of noise that the sample photos get.
         self._sample_noise = NOISE_KINDS[0]
-        self.session = session = Session(self.add_runner("load"), self.add_runner("denoise"), self)
+        self._followed: object = None
+        self.session = session = Session(self.add_runner, self)
         self.levels = Levels(session)
         self.viewer = Viewer(session, self.levels)
         self.controls, self.stack_bar = NoiseControls(session), StackBar(session)
         self.noise_box = NoiseBox(session, self.viewer, self.add_runner("measure"))
         self.inspector = Inspector(session, self.levels, self.noise_box, self.viewer.grid.link)
         self.exports = Exports(session, self.viewer, self.add_runner("export"))
-        self.browser = Browser(self.add_runner("list"))
-        self.look = Choice(LOOKS)
+        self._lister = self.add_runner("list")
+        self.browser = Browser(self._lister)
+        self.references = References(session, self.browser, self.add_runner("pair"))
+        self.look, self.page_bar = Choice(LOOKS), PageBar()
+        for name, tip in _PAGES.items():
+            self.page_bar.setTabToolTip(self.page_bar.addTab(name), tip)
         self._splitter = QSplitter(childrenCollapsible=False)
         self._splitter.addWidget(self.viewer)
         self._splitter.addWidget(self.inspector)
@@ -50,22 +73,44 @@ class DenoiseTab(Tab):
         self._add_file_actions()
         self._add_view_actions()
         self._add_image_actions()
-
-        row = QHBoxLayout()
-        row.addWidget(self.controls, 1)
-        row.addSpacing(8)
-        row.addWidget(self.look)
-        self._estimators_button = action_button(self.estimators)
-        for button in (self._estimators_button, action_button(self.wipe), action_button(self.add_pane)):
-            row.addWidget(button)
-        row.addWidget(
-            menu_button("Export", "Save a result, all results, the comparison or the scores", self._exports)
-        )
-        self.body.addLayout(row)
+        self._add_compare_actions()
+        self.body.addLayout(self._top_row())
+        self.body.addWidget(self.references)
         self.body.addWidget(self._splitter, 1)
         self.body.addWidget(self.stack_bar)
         self.body.addWidget(self.browser)
         self._connect()
+
+    @cached_property
+    def scoreboard(self) -> "ScoreboardPage":
+        from bayeslens.gui.denoise.scoreboard.page import ScoreboardPage
+
+        add_noise = QAction("Add white noise", self)
+        add_noise.triggered.connect(lambda: self.session.set_added(NOISE_KINDS[0]))
+        parts = self.session, self.viewer, self.browser, self.exports, self.add_runner("score")
+        page = ScoreboardPage(*parts, self.own.actions, [add_noise, self._pair])
+        page.picked.connect(self._show_saved)
+        page.changed.connect(self._follow_session)
+        page.failed.connect(self.complain)
+        page.hide()
+        self.body.insertWidget(self.body.indexOf(self._splitter), page, 1)
+        return page
+
+    @cached_property
+    def saving(self) -> "Saving":
+        from bayeslens.gui.denoise.saving import Saving
+
+        return Saving(self.session, self.viewer, self.levels, self.browser)
+
+    @cached_property
+    def empty(self) -> EmptyState:
+        """It covers the panes while there is no image."""
+        advice = "Open images or a folder with Ctrl+O or Ctrl+Shift+O, or drop them here."
+        return EmptyState("image", "No image to show", advice, self._samples).cover(self._splitter.widget(0))
+
+    @property
+    def shows_scoreboard(self) -> bool:
+        return self.page_bar.currentIndex() == 1
 
     @property
     def busy(self) -> bool:
@@ -81,16 +126,55 @@ class DenoiseTab(Tab):
         self.open_paths(paths) if paths else self.open_samples()
 
     def open_paths(self, paths: Sequence[Path]) -> None:
-        """The user's own files open as they are."""
-        self.browser.open(paths)
+        """The user's own images open as they are. Nothing that is opened runs any code."""
+        suffix = paths[0].suffix.lower() if len(paths) == 1 else ""
+        if suffix == COMPARISON_SUFFIX:
+            self._open_comparison(paths[0])
+        elif suffix == BOARD_SUFFIX:
+            self.scoreboard.open(paths[0])
+            self.show_scoreboard(True)
+        elif suffix in (".py", ".onnx"):
+            if not self.browser.files:
+                self.open_samples()
+            self.own.offer(paths[0])
+        else:
+            self.browser.open(paths)
 
     def open_samples(self) -> None:
+        self.references.clear()
         self.browser.show_files(sample_paths())
         self.session.set_added(self._sample_noise)
+
+    def show_scoreboard(self, shown: bool) -> None:
+        if shown and "scoreboard" not in vars(self):
+            self.scoreboard.recall()
+        with QSignalBlocker(self.page_bar), QSignalBlocker(self._scoring):
+            self.page_bar.setCurrentIndex(int(shown))
+            self._scoring.setChecked(shown)
+        self._splitter.setVisible(not shown)
+        self.browser.setVisible(not shown)
+        self.stack_bar.setMaximumHeight(0 if shown else self.maximumHeight())
+        if "scoreboard" in vars(self):
+            self.scoreboard.setVisible(shown)
+        self.setFocus()
+        self._follow_session()
+
+    def set_look(self, look: str) -> None:
+        self.viewer.set_look(look)
+
+    def show_page(self, page: str) -> None:
+        """One of the side panel's."""
+        self.show_scoreboard(False)
+        self._side_panel.setChecked(True)
+        self.inspector.turn_to(page)
 
     def cancel_jobs(self) -> None:
         self.session.stop()
         super().cancel_jobs()
+
+    def shutdown(self) -> None:
+        self.session.own.close()
+        super().shutdown()
 
     def save_state(self, settings: QSettings) -> None:
         settings.setValue("splitter", self._splitter.saveState())
@@ -112,11 +196,48 @@ class DenoiseTab(Tab):
     def focusOutEvent(self, event: QFocusEvent) -> None:
         self.viewer.set_flickering(False)
 
+    def _top_row(self) -> QHBoxLayout:
+        adding = [self.add_pane, self.estimators, self._separator(), *self.own.actions, self._separator()]
+        self._add_button = menu_button(
+            "Add",
+            "Add a pane: one of our methods, your own, or a reference",
+            [*adding, *self._referring],
+            "add",
+        )
+        exports = [*self._exports, *self.board_commands.exports]
+        self._export_button = menu_button(
+            "Export", "Save results, figures, scores or the comparison", exports, "export"
+        )
+        #: What the user most likely came to do. One at a time is shown.
+        self._main_buttons = {
+            "figure": MainButton(self._figure, "Figure…"),
+            "result": MainButton(self._export_result, "Save result…"),
+            "batch": MainButton(self._batches[False], "Denoise all…"),
+            "score": MainButton(self.board_commands.run),
+        }
+        row = QHBoxLayout()
+        row.addWidget(self.page_bar)
+        row.addSpacing(4)
+        row.addWidget(self.controls, 1)
+        for widget in (self.look, ActionButton(self.wipe), self._add_button, self._export_button):
+            row.addWidget(widget)
+        for button in self._main_buttons.values():
+            row.addWidget(button)
+            button.hide()
+        return row
+
+    def _separator(self) -> QAction:
+        separator = QAction(self)
+        separator.setSeparator(True)
+        return separator
+
     def _connect(self) -> None:
         session = self.session
-        self.look.chosen.connect(self._set_look)
+        self.look.chosen.connect(self.set_look)
+        self.page_bar.currentChanged.connect(lambda index: self.show_scoreboard(index == 1))
+        self.viewer.look_changed.connect(self._follow_session)
         self.browser.filmstrip.must_wait = lambda: (
-            session.working and len(session.results) <= len(session.methods)
+            session.working and len(session.results) + len(session.failures) <= len(session.methods)
         )
         self.browser.opening.connect(lambda: session.set_added(None))
         self.browser.chosen.connect(self._open_file)
@@ -125,7 +246,7 @@ class DenoiseTab(Tab):
         self.controls.mode.chosen.connect(self._mode_chosen)
         self.noise_box.toggled.connect(self._follow_session)
         self.inspector.page_built.connect(self.take_focus_from_number_boxes)
-        for remarked in (self.viewer.remarked, self.exports.remarked):
+        for remarked in (self.viewer.remarked, self.exports.remarked, self.references.remarked):
             remarked.connect(self.say)
         for failed in (session.loader.failed, self.exports.failed):
             failed.connect(self.complain)
@@ -135,27 +256,42 @@ class DenoiseTab(Tab):
 
     def _add_file_actions(self) -> None:
         add, exports = partial(self.add_action, "File"), self.exports
-        add("Open the &sample photos", self.open_samples)
+        self._samples = add("Open the &sample photos", self.open_samples)
+        add("Open a saved co&mparison or scoreboard…", self._choose_saved)
         self.add_separator("File")
         self._export_result = add(
             "&Export the result…",
             lambda: exports.result(exports.best_method(bool(self.session.added)).name),
             "Ctrl+E",
+            icon="export",
         )
         self._batches = {
-            adding: add("", lambda adding=adding: exports.every_image(self.browser.files, adding))
+            adding: add(
+                "", lambda adding=adding: exports.every_image(self.browser.files, adding), icon="denoise"
+            )
             for adding in (False, True)
         }
-        self._export_panes = [
-            add(
-                "Export the &comparison…",
-                exports.comparison,
-                "Ctrl+Shift+E",
-                tip="Save the panes in view as one picture",
-            ),
-            add("Export the sco&res…", exports.scores, tip="Save noise level, PSNR, SSIM and time as CSV"),
-        ]
-        self._exports = [self._export_result, *self._batches.values(), *self._export_panes]
+        self._figure = add(
+            "Export a &figure…",
+            exports.figure.ask,
+            "Ctrl+Shift+E",
+            icon="figure",
+            tip="The panes as a figure for print, with a preview",
+        )
+        self._scores = add(
+            "Export the sco&res…", exports.scores, tip="Noise level, PSNR, SSIM and time, as CSV"
+        )
+        exact = "Exactly what the methods get, as floats, for another tool to denoise"
+        self._input = add("Export the &noisy input…", lambda: exports.result(NOISY), tip=exact)
+        self._inputs = add("", lambda: exports.noisy_inputs(self.browser.files), tip=exact)
+        self._save = add(
+            "Save the &comparison…",
+            self._save_comparison,
+            "Ctrl+S",
+            tip="The image, noise, settings, panes and zoom, to open again",
+        )
+        self._exports = [self._export_result, *self._batches.values(), self._figure, self._scores]
+        self._exports += [self._input, self._inputs, self._save]
 
     def _add_view_actions(self) -> None:
         add, viewer = partial(self.add_action, "View"), self.viewer
@@ -169,21 +305,17 @@ class DenoiseTab(Tab):
         add("Zoom &in", lambda: viewer.lead_view.set_zoom(viewer.lead_view.zoom() * _ZOOM_STEP), ["+", "="])
         add("Zoom &out", lambda: viewer.lead_view.set_zoom(viewer.lead_view.zoom() / _ZOOM_STEP), "-")
         self.add_separator("View")
-        for (look, (text, tip)), key in zip(LOOKS.items(), "IER", strict=True):
-            add(text, partial(self._set_look, look), key, tip=tip)
-        add("&Levels and histogram", lambda: self._show_page("levels"), "L")
+        self._looks = {
+            look: add(text, partial(self.set_look, look), key, tip=tip)
+            for (look, (text, tip)), key in zip(LOOKS.items(), "IERD", strict=True)
+        }
+        add("&Levels and histogram", lambda: self.show_page("levels"), "L")
         self.add_separator("View")
-        self.estimators = add(
-            "Es&timators",
-            self._compare_estimators,
-            "T",
-            checkable=True,
-            tip="Show the paper's MAP, MMSE and Random-OMP too",
-        )
         self.wipe = add(
             "&Wipe",
             viewer.set_wiping,
             "W",
+            icon="wipe",
             checkable=True,
             tip="Two results in one pane, split by a line that you drag",
         )
@@ -194,7 +326,6 @@ class DenoiseTab(Tab):
             tip="While the key is down, every pane shows the first pane's image",
         )
         flicker.setAutoRepeat(False)
-        self.add_pane = add("&Add pane", viewer.add_pane, "A", tip="Compare one more method")
         self._side_panel = add("&Side panel", self.inspector.setVisible, "S", checkable=True)
         self._side_panel.setChecked(True)
 
@@ -213,49 +344,137 @@ class DenoiseTab(Tab):
         self._less = add("", lambda: self.controls.nudge(-2), "[")
         self.measure = add("Measure the noise in a &box", self._measure, "M", checkable=True)
         self._overlap = add("&Overlap patches", self.controls.overlap.click, "O")
-        add("&Resume", self.session.resume, "F5", tip="Finish the work that was cancelled")
+        self._resume = add("&Resume", self.session.resume, "F5", tip="Finish the work that was cancelled")
+
+    def _add_compare_actions(self) -> None:
+        add, viewer = partial(self.add_action, "Compare"), self.viewer
+        self.add_pane = add(
+            "&Add a pane", viewer.add_pane, "A", icon="panes", tip="Compare one more of our methods"
+        )
+        self.estimators = add(
+            "The paper's es&timators",
+            self._compare_estimators,
+            "T",
+            checkable=True,
+            tip="Show the paper's MAP, MMSE and Random-OMP too",
+        )
+        self.add_separator("Compare")
+        self.own = OwnCommands(self, self.session.own, viewer)
+        self.add_separator("Compare")
+        scores = "A clean version, against which a real noisy image gets scores"
+        self._pair = add("&Pair with references by name…", self.references.ask_rule, tip=scores)
+        self._forget = add("F&orget the references", self.references.forget)
+        self._refer = add("This &image's reference…", self.references.choose_file, icon="image", tip=scores)
+        self._referring = [self._refer, self._pair, self._forget]
+        self.add_separator("Compare")
+        self._scoring = add("Score&board", self.show_scoreboard, "B", icon="table", checkable=True)
+        self.board_commands = ScoreboardCommands(self, lambda: self.scoreboard)
 
     def _follow_session(self) -> None:
-        session, viewer, adding = self.session, self.viewer, bool(self.session.added)
-        is_stack = session.image is not None and session.image.is_stack
-        self._follow_exports(adding, is_stack)
-        self.add_pane.setEnabled(not viewer.wiping and len(viewer.contents) < MAX_PANES)
-        self.estimators.setEnabled(not viewer.wiping)
-        self._estimators_button.setVisible(not adding)
-        self._overlap.setEnabled(self.inspector.has_estimators)
-        self.measure.setEnabled(not adding and session.image is not None)
-        self.estimators.setChecked(viewer.shows_estimators)
-        self.measure.setChecked(self.noise_box.active)
-        for action in self._stack_actions:
-            action.setEnabled(is_stack)
-        self._more.setText("&More noise" if adding else "&More strength")
-        self._less.setText("&Less noise" if adding else "&Less strength")
-        if not adding and viewer.look == "error":
-            self._set_look("image")
-
-    def _follow_exports(self, adding: bool, is_stack: bool) -> None:
-        exports, method = self.exports, self.exports.best_method(adding)
-        what = f"{method.title} result{' of the whole stack' * is_stack}{', after added noise' * adding}"
-        self._export_result.setText(f"&Export the {what}…")
-        self._export_result.setEnabled(self.session.is_final(method.name) and not exports.runner.busy)
-        ready = exports.ready
-        for action in self._export_panes:
+        session, viewer, exports = self.session, self.viewer, self.exports
+        page, adding = self.scoreboard if self.shows_scoreboard else None, bool(session.added)
+        best = exports.best_method(adding)
+        # Most changes are steps of a drag, which leave the commands as they are.
+        state = (adding, session.has_clean, session.image, session.loader.loading, session.methods, best)
+        shape = (
+            *state,
+            viewer.look,
+            viewer.wiping,
+            len(viewer.contents),
+            len(self.browser.files),
+            self._lister.busy,
+        )
+        if page or shape != self._followed:
+            self._followed = None if page else shape
+            self._show_what_applies(page)
+        what = f"{best.title} result{' of the whole stack' * self._is_stack}{', after added noise' * adding}"
+        self._export_result.setText(f"&Export the {menu_text(what)}…")
+        idle, ready = not exports.runner.busy, exports.ready
+        self._export_result.setEnabled(session.is_final(best.name) and idle)
+        self._input.setEnabled(session.is_final(NOISY) and idle)
+        self._save.setEnabled(session.image is not None and idle)
+        for action in (self._figure, self._scores):
             action.setEnabled(ready)
         for adds, action in self._batches.items():
-            action.setText(f"{exports.describe_batch(len(self.browser.files), adds)}…")
-            action.setEnabled(self.browser.complete and not exports.runner.busy and (adding or not adds))
-        self._batches[True].setVisible(adding)
+            action.setText(f"{menu_text(exports.describe_batch(len(self.browser.files), adds))}…")
+        for action in (*self._batches.values(), self._inputs):
+            action.setEnabled(self.browser.complete and bool(self.browser.files) and idle)
+        self._resume.setEnabled(not session.working and not ready)
+        self.estimators.setChecked(viewer.shows_estimators)
+        self.measure.setChecked(self.noise_box.active)
+
+    @property
+    def _is_stack(self) -> bool:
+        return self.session.image is not None and self.session.image.is_stack
+
+    def _show_what_applies(self, page: "ScoreboardPage | None") -> None:
+        """A command that can do nothing here is not shown."""
+        session, viewer, count = self.session, self.viewer, len(self.browser.files)
+        adding, has_image = bool(session.added), session.image is not None
+        awaited = session.loader.loading or self._lister.busy
+        in_panes = page is None and (has_image or awaited)
+        shown = dict.fromkeys([*self.menus["View"], *self.menus["Image"], *self._exports], page is None)
+        shown |= dict.fromkeys([self.wipe, self._figure, self._export_result, self._refer], in_panes)
+        shown |= dict.fromkeys(self._stack_actions, in_panes and self._is_stack)
+        shown |= {
+            self._looks["error"]: in_panes and session.has_clean,
+            self.add_pane: in_panes and not viewer.wiping and len(viewer.contents) < MAX_PANES,
+            self.estimators: in_panes and not viewer.wiping,
+            self._overlap: in_panes and self.inspector.has_estimators,
+            self.measure: in_panes and not adding,
+            self._batches[True]: page is None and adding,
+            self._inputs: page is None and adding and count > 1,
+            self._pair: count > 0,
+            self._forget: bool(session.references),
+        }
+        for action, visible in shown.items():
+            action.setVisible(visible)
+        self._inputs.setText(f"Export the noisy &inputs of {these_images(count)}…")
+        self._more.setText("&More noise" if adding else "&More strength")
+        self._less.setText("&Less noise" if adding else "&Less strength")
+        self.look.set_options(
+            {look: each for look, each in LOOKS.items() if look != "error" or session.has_clean}
+        )
+        self.look.set_value(viewer.look if viewer.look != "error" or session.has_clean else "image")
+        for widget in (self.look, self._add_button):
+            widget.setVisible(in_panes)
+        self._export_button.setVisible(in_panes or bool(page and page.scoring.board))
+        self.board_commands.follow(page)
+        main = "score" if page else "figure" if session.has_clean else "batch" if count > 1 else "result"
+        for name, button in self._main_buttons.items():
+            button.setVisible(name == main and (in_panes or page is not None))
+        ticked = page and [DENOISERS[name] for name in page.setup.ticked() if name in DENOISERS]
+        self.controls.set_scored(
+            None if ticked is None else {each.name for method in ticked for each in method.options}
+        )
+        if "empty" in vars(self) or not (has_image or awaited or not self.isVisible()):
+            self.empty.setVisible(not (has_image or awaited))
 
     def _open_file(self, path: Path) -> None:
         self.banner.clear()
         self.session.load(path)
 
-    def _set_look(self, look: str) -> None:
-        if look == "error" and not self.session.added:
-            self.say("Error maps need a clean image to compare with. Try Removed noise.")
-            look = self.viewer.look
-        self.look.set_value(look)
-        self.viewer.set_look(look)
+    def _choose_saved(self) -> None:
+        kinds = f"Comparisons and scoreboards (*{COMPARISON_SUFFIX} *{BOARD_SUFFIX})"
+        if paths := dialogs.choose_files(self, "Open a saved comparison or scoreboard", kinds):
+            self.open_paths(paths[:1])
+
+    def _open_comparison(self, path: Path) -> None:
+        from bayeslens.engine.denoising.compare.saved import read_comparison
+
+        self._lister.submit(lambda: read_comparison(path), self._show_saved, text=f"Reading {path.name}")
+
+    def _show_saved(self, saved: "SavedComparison") -> None:
+        self.banner.clear()
+        self.show_scoreboard(False)
+        self.saving.restore(saved)
+        self.wipe.setChecked(self.viewer.wiping)
+
+    def _save_comparison(self) -> None:
+        from bayeslens.engine.denoising.compare.saved import write_comparison
+
+        write = partial(write_comparison, saved=self.saving.capture())
+        self.exports.save("Save the comparison", self.exports.stem, {COMPARISON_SUFFIX: "Comparison"}, write)
 
     def _mode_chosen(self, added: str | None) -> None:
         self._sample_noise = added or self._sample_noise
@@ -264,14 +483,10 @@ class DenoiseTab(Tab):
         self.setFocus()  # So that the key's release comes here.
         self.viewer.set_flickering(not self.viewer.flickering)
 
-    def _show_page(self, page: str) -> None:
-        self._side_panel.setChecked(True)
-        self.inspector.turn_to(page)
-
     def _measure(self, active: bool) -> None:
         if active != self.noise_box.active:
             self.noise_box.set_active(active)
-            self._show_page("noise")
+            self.show_page("noise")
 
     def _compare_estimators(self, shown: bool) -> None:
         if shown != self.viewer.shows_estimators:
@@ -285,5 +500,5 @@ class DenoiseTab(Tab):
             and 0 <= row < image.size[0]
             and 0 <= column < image.size[1]
         ):
-            self._show_page("patch")
+            self.show_page("patch")
             self.session.pick_patch(row, column)

@@ -1,6 +1,6 @@
 """The open files: their filmstrip, and what was passed over in their folders."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Signal
@@ -21,11 +21,16 @@ class Browser(QWidget):
     opening = Signal()
     #: The path of the image to show.
     chosen = Signal(object)
+    #: Newly opened paths have been listed in full.
+    listed = Signal()
 
     def __init__(self, runner: JobRunner) -> None:
         super().__init__()
         self._runner = runner
+        #: Those in the filmstrip, and the same with those that were left out.
         self.files: list[ImageFile] = []
+        self.all_files: list[ImageFile] = []
+        self._listing = Listing()
         #: Whether `files` are all there are. They are not while a tree is being listed, or if that was cancelled.
         self.complete = False
         self.filmstrip = Filmstrip()
@@ -51,18 +56,46 @@ class Browser(QWidget):
             self._show(listing)
             with QSignalBlocker(self.filmstrip):
                 self.filmstrip.select(0)
+            self.listed.emit()
 
         self._runner.submit(lambda: _list(paths), finish, on_partial=begin, text="Looking for images")
 
     def show_files(self, paths: Sequence[Path]) -> None:
+        self.show_images([ImageFile(path.parent, path.name) for path in paths])
+
+    def show_images(self, files: Sequence[ImageFile]) -> None:
         self._runner.cancel()
-        self._show(Listing([ImageFile(path.parent, path.name) for path in paths]))
+        self._show(Listing(list(files)))
         self.filmstrip.select(0)
 
-    def _show(self, listing: Listing, complete: bool = True) -> None:
-        files = self.files = listing.images
+    def point_at(self, path: Path) -> None:
+        """Mark an image as the chosen one, without a signal. If it is not among the files, it replaces them."""
+        with QSignalBlocker(self.filmstrip):
+            if self._row_of(path) is None:
+                self.show_files([path])
+            self.filmstrip.select(self._row_of(path) or 0)
+
+    def leave_out(self, paths: Collection[Path]) -> None:
+        """Show all the files but these. The chosen one is chosen again, or else the first."""
+        chosen = self.files[self.filmstrip.row()].path if self.files else Path()
+        self._show(self._listing, self.complete, paths)
+        self.filmstrip.select(self._row_of(chosen) or 0)
+
+    def _row_of(self, path: Path) -> int | None:
+        rows = (
+            row for row, file in enumerate(self.files) if file.name.endswith(path.name) and file.path == path
+        )
+        return next(rows, None)
+
+    def _show(self, listing: Listing, complete: bool = True, left_out: Collection[Path] = ()) -> None:
+        self._listing, self.all_files = listing, listing.images
+        files = self.files = (
+            [file for file in listing.images if file.path not in left_out] if left_out else listing.images
+        )
         self.complete = complete
-        self.filmstrip.set_items(listing.names, lambda row: read_thumbnail(files[row].path, THUMBNAIL_SIZE))
+        self.filmstrip.set_items(
+            [file.name for file in files], lambda row: read_thumbnail(files[row].path, THUMBNAIL_SIZE)
+        )
         if complete:
             self.filmstrip.setVisible(len(files) > 1)
         self.passed_over.setText(listing.note())

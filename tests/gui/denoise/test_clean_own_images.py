@@ -229,7 +229,7 @@ def test_a_tree_opens_whole_names_what_it_passes_over_and_is_mirrored(
     assert tab.browser.passed_over.isVisible()
     assert "clip.mov" in tab.browser.passed_over.text()
     answer_dialogs(tmp_path / "out")
-    next(action for action in tab.menus["File"] if "all 2 images" in action.text()).trigger()
+    next(action for action in tab.menus["File"] if "Denoise both images" in action.text()).trigger()
     tab.exports.dialog.form.controls["format"].setCurrentText(".jpg")
     tab.exports.dialog.proceed.click()
     settle(tab)

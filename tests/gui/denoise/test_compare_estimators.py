@@ -31,7 +31,7 @@ def on_screen(view, x, y):
     return from_qimage(view.viewport().grab().toImage())[point.y(), point.x()].tolist()
 
 
-def test_a_newcomer_sees_a_photo_its_noisy_copy_and_three_estimators(open_window, settle):
+def test_a_newcomer_sees_a_photo_its_noisy_copy_three_estimators_and_the_best_method(open_window, settle):
     window = open_window()
     settle(tab := window.current_tab)
     assert [pane.choice.currentText() for pane in tab.viewer.grid.shown] == [
@@ -40,6 +40,7 @@ def test_a_newcomer_sees_a_photo_its_noisy_copy_and_three_estimators(open_window
         "MAP",
         "MMSE",
         "Random-OMP",
+        "Automatic",
     ]
     clean = shown(tab, 0)
     expected = denoise(add_noise(clean, 25), 25, method="mmse", stride=8).image
@@ -123,7 +124,14 @@ def test_any_pane_shows_any_method_and_the_layout_is_remembered(
     settle(tab)
     assert np.array_equal(shown(tab, 1), denoise(add_noise(photos["1 grey.png"], 25), 25, method="tv").image)
     tab.window().close()
-    assert open_window().current_tab.viewer.contents == ["noisy", "tv", "mmse", "random-omp", "auto"]
+    assert open_window().current_tab.viewer.contents == [
+        "noisy",
+        "tv",
+        "mmse",
+        "random-omp",
+        "auto",
+        "nonlocal",
+    ]
 
 
 def test_zoom_and_levels_are_shared_and_the_screen_shows_the_true_pixels(tab, press):

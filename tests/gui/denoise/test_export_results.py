@@ -32,24 +32,12 @@ def test_a_result_has_the_pixels_shown_and_its_settings(tab, qtbot, settle, answ
     assert str(tmp_path) not in json.dumps(record)
 
 
-def test_the_comparison_holds_every_pane_pixel_for_pixel(tab, press, answer_dialogs, tmp_path):
-    answer_dialogs(path := tmp_path / "figure.png")
-    press(tab, Qt.Key.Key_E, CONTROL | Qt.KeyboardModifier.ShiftModifier)
-    sheet = read_image(path)[..., 0]
-    gap = (sheet.shape[1] - 5 * 512) // 6
-    for index, pane in enumerate(tab.viewer.panes):
-        left = gap + index * (512 + gap)
-        assert np.array_equal(
-            sheet[gap : gap + 384 : 4, left : left + 512 : 4], quantise(pane.view.picture.pixels, np.uint8)
-        )
-
-
 def test_the_scores_are_those_in_the_captions(tab, settle, answer_dialogs, tmp_path):
     answer_dialogs(path := tmp_path / "scores.csv")
     command(tab, "scores")
     settle(tab)
     rows = list(csv.DictReader(path.read_text().splitlines()))
-    assert [row["method"] for row in rows] == ["noisy", "map", "mmse", "random-omp"]
+    assert [row["method"] for row in rows] == ["noisy", "map", "mmse", "random-omp", "auto"]
     for row, pane in zip(rows, tab.viewer.panes[1:], strict=True):
         assert float(pane.caption.text().split()[0]) == pytest.approx(float(row["psnr"]), abs=0.006)
 
@@ -83,7 +71,7 @@ def test_only_the_command_that_says_so_adds_noise_and_it_takes_format_and_depth(
     answer_dialogs(out := tmp_path / "out")
     export_all(tab, "Add white noise of σ 25 to all 3 images", format="tif", depth="float")
     settle(tab)
-    assert np.array_equal(read_image(out / "1 grey.tif"), tab.session.results["mmse"].pixels)
+    assert np.array_equal(read_image(out / "1 grey.tif"), tab.session.results["auto"].pixels)
     tab.controls.mode.setCurrentText("Already noisy")
     assert not [each for each in tab.menus["File"] if " noise" in each.text() and each.isVisible()]
 

@@ -1,0 +1,1 @@
+"""The Denoise tab's scoreboard: methods over all the open images."""
