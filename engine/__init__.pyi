@@ -18,6 +18,7 @@ from .faces.fitting import fit_restorer as fit_restorer
 from .faces.regression.minimax import fit_minimax as fit_minimax
 from .faces.storage.files import load_restorer as load_restorer
 from .faces.storage.files import save_restorer as save_restorer
+from .faces.whole.api import restore_photo as restore_photo
 from .images import psnr as psnr
 from .images import read_image as read_image
 from .images import ssim as ssim

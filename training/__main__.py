@@ -14,13 +14,14 @@ from training.faces.recipes import FACE_MODELS, FaceTraining
 from training.loop import as_batch, train
 from training.pictures import Pictures
 from training.recipes import RECIPES
+from training.restorer import trained_restorer
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         "python -m training", description="Train one model, or go on training it."
     )
-    parser.add_argument("model", choices=[*RECIPES, *FACE_MODELS])
+    parser.add_argument("model", choices=[*RECIPES, *FACE_MODELS, "face-restorer"])
     parser.add_argument("--data", type=Path, required=True, help="holds training/photos and london")
     parser.add_argument(
         "--work", type=Path, default=Path("build/training"), help="for examples and checkpoints"
@@ -33,6 +34,8 @@ def main() -> None:
     setting = arguments.data, arguments.work, arguments.seed
     if arguments.model in FACE_MODELS:
         network = FACE_MODELS[arguments.model](FaceTraining(*setting))
+    elif arguments.model == "face-restorer":
+        network = trained_restorer(*setting)
     else:
         network = trained(arguments.model, *setting)
     arguments.output.mkdir(parents=True, exist_ok=True)

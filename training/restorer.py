@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from bayeslens.engine.faces.blind.inputs import OPPONENT, UNIT, guides, network_input
-from training.loop import predict
+from training.loop import predict, train
 from training.networks import InnerConvolution, Refiner
 from training.pictures import Pictures, log_uniform, random_grey
 from training.restorer_faces import Portrait, face_view, read_portraits
@@ -19,6 +19,7 @@ from training.restorer_faults import blurred, compressed, degraded, resized
 
 _WIDTHS, _BLOCKS, _CONTEXT = (32, 64, 128), (1, 2, 3), 32
 _SIDE, _CROP, _BATCH = 112, 96, 12
+_STEPS, _RATE = 15_000, 0.004
 # Each step makes a few new examples and draws its batch from the latest, so each is seen about six times.
 _NEW_PER_STEP, _LATEST = 2, 2000
 _FACE_SHARE, _GREY_SHARE, _GOOD_SHARE = 0.87, 0.27, 0.09
@@ -120,8 +121,21 @@ def restorer_batches(data: Path, seed: int) -> Callable[[np.random.Generator, in
     return lambda rng, step: torch.from_numpy(np.stack([crop(rng, step) for _ in range(_BATCH)])).float()
 
 
-def restorer_loss(network: nn.Module, batch: Tensor, done: float) -> Tensor:
+def restorer_loss(network: nn.Module, batch: Tensor) -> Tensor:
     """The logarithm of each crop's squared error, as in PSNR, with the face and most of all the eyes counting more."""
     inputs, corrections, weights = batch.split([8, 3, 1], dim=1)
     errors = (predict(network, inputs) - corrections).square().mean(dim=1, keepdim=True)
     return ((errors * weights).sum((1, 2, 3)) / weights.sum((1, 2, 3)) + _ERROR_FLOOR).log().mean()
+
+
+def trained_restorer(data: Path, work: Path, seed: int) -> nn.Module:
+    torch.manual_seed(seed)
+    network, batches = FaceRestorer().to(memory_format=torch.channels_last), restorer_batches(data, seed)
+    checkpoint = work / "face-restorer" / f"checkpoint-{seed}.pt"
+    checkpoint.parent.mkdir(parents=True, exist_ok=True)
+
+    def loss(rng: np.random.Generator, done: float) -> Tensor:
+        return restorer_loss(network, batches(rng, round(done * _STEPS)))
+
+    train(network, loss, _STEPS, _RATE, seed, checkpoint)
+    return network

@@ -65,6 +65,11 @@ class Alignment:
         return EyeFrame.of(eye_places(self.size))
 
     @property
+    def fineness(self) -> float:
+        """How many pixels of the photo span one of the crop."""
+        return abs(self.frame.span / self._in_crop.span)
+
+    @property
     def corners(self) -> np.ndarray:
         """The crop's four corner pixels, in the photo."""
         right, bottom = self.size[1] - 1, self.size[0] - 1
@@ -92,7 +97,7 @@ class Alignment:
         if (self.frame, self.size) == (self._in_crop, image.shape[:2]):
             return np.array(to_levels(image, white))
         where = self.to_photo(np.moveaxis(np.indices(self.size)[::-1], 0, 2))
-        step = max(abs(self.frame.span / self._in_crop.span), 1.0)
+        step = max(self.fineness, 1.0)
         row_window, shrink_rows, y = _shrink_axis(where[..., 1], image.shape[0], step)
         column_window, shrink_columns, x = _shrink_axis(where[..., 0], image.shape[1], step)
         window = to_levels(np.atleast_3d(image)[row_window, column_window], white)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -138,10 +137,7 @@ def find_eyes(photo: Image, restorer: PhotoRestorer | None = None) -> list[np.nd
         pixels = quantise(to_levels(pixels, restorer.white_of(photo) if restorer else photo.white), np.uint8)
 
     def by_shipped_finder() -> list[np.ndarray]:
-        try:
-            from bayeslens.engine.landmarks.finding import detect_faces
-        except ImportError:
-            return []
+        from bayeslens.engine.landmarks.finding import detect_faces
 
         return [face.eyes for face in detect_faces(pixels)]
 
@@ -166,24 +162,16 @@ def restore_faces(restorer: Restorer, faces: Sequence[AlignedFace]) -> list[Resu
     """A face that is left as it is keeps its own colour, and so does a grey one where the restorer `keeps_grey`."""
     low, high = (limit * 255 / restorer.output_white for limit in restorer.output_range)
     results = []
-    for (_, in_photos), run in groupby(faces, lambda face: (face.image.shape, bool(face.surroundings))):
+    for _, run in groupby(faces, lambda face: face.image.shape):
         alike = list(run)
         planes = channels_first(np.stack([face.image for face in alike]))
-        restored, rejected = restorer.restore_planes(
-            planes, partial(_blind_in_photo, restorer, alike) if in_photos else None
-        )
+        restored, rejected = restorer.restore_planes(planes, [face.surroundings for face in alike])
         if restorer.keeps_grey and planes.shape[1] == 1:
             restored = restored[:, :1]
         for at, (face, unfamiliar) in enumerate(zip(alike, rejected.tolist(), strict=True)):
             pixels = resize(planes[at], restored.shape[2:]) if unfamiliar else restored[at].clip(low, high)
             results.append(face.result(channels_last(pixels[None])[0], unfamiliar))
     return results
-
-
-def _blind_in_photo(restorer: Restorer, faces: Sequence[AlignedFace], index: int) -> np.ndarray:
-    around = faces[index].surroundings
-    assert around and restorer.assistant
-    return around.restored(restorer.assistant)
 
 
 def _size(shape: tuple[int, ...]) -> Size:

@@ -1,6 +1,6 @@
 """A fitted restorer of aligned faces, whatever its method."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -8,10 +8,11 @@ import numpy as np
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.faces.blind.assistant import Assistant
+from bayeslens.engine.faces.blind.surroundings import Surroundings
 from bayeslens.engine.faces.familiarity import Signature
 from bayeslens.engine.faces.resampling import channels_last, conformed, has_colour, to_levels, with_channels
 from bayeslens.engine.faces.stacks import checked_planes
-from bayeslens.engine.jobs import parallel_map, stage
+from bayeslens.engine.jobs import in_stages, parallel_map, stage
 
 ASKED_FOR = "It was asked for."
 CAVEAT = "A restored face is an estimate, and no evidence of identity."
@@ -73,30 +74,36 @@ class Restorer:
         return self._rejected(self._planes(images))
 
     def restore_planes(
-        self, planes: np.ndarray, blind: Callable[[int], np.ndarray] | None = None
+        self, planes: np.ndarray, surroundings: Sequence[Surroundings | None] = ()
     ) -> tuple[np.ndarray, np.ndarray]:
         """For N×C×H×W faces from 0 to 255: their restorations, unclipped, and which were unfamiliar.
 
-        `blind` gives the assistant's result for the face at an index, where it can be had from the face's photo.
+        Given the `surroundings` of a face, the blind restorer works on its photo and not on its crop.
         """
         restored, rejected = np.empty((len(planes), *self.output_shape), np.float32), self._rejected(planes)
         if rejected.any():
             restored[rejected] = conformed(planes[rejected], self.output_shape)
-        wanted = np.flatnonzero(~rejected)
-        for start in range(0, len(wanted), _BATCH):
-            with stage(start / len(wanted), min((start + _BATCH) / len(wanted), 1)):
-                batch = wanted[start : start + _BATCH]
-                seen = with_channels(planes[batch], self.input_shape[0])
-                with stage(0, 0.5):
-                    restored[batch] = self.model.predict(seen)
-                if self.assistant and self.assistant.share:
-                    with stage(0.5, 1):
-                        second = (
-                            np.stack(parallel_map(blind, batch.tolist()))
-                            if blind
-                            else self.assistant.restore(seen, self.output_shape[1:])
-                        )
-                    restored[batch] = self.assistant.joined(restored[batch], second)
+        wanted, assistant = np.flatnonzero(~rejected), self.assistant
+        assisted = bool(assistant and assistant.share)
+
+        def assist(at: int) -> None:
+            assert assistant
+            if surroundings and (around := surroundings[at]):
+                restored[at] = around.assisted(restored[at], assistant)
+            else:
+                seen = with_channels(planes[at, None], self.input_shape[0])
+                restored[at] = assistant.joined(
+                    restored[at, None], assistant.restore(seen, restored.shape[2:])
+                )[0]
+
+        with stage(0, 0.5 if assisted else 1):
+            for start, step in in_stages(range(0, len(wanted), _BATCH)):
+                with step:
+                    batch = wanted[start : start + _BATCH]
+                    restored[batch] = self.model.predict(with_channels(planes[batch], self.input_shape[0]))
+        if assisted:
+            with stage(0.5, 1):
+                parallel_map(assist, wanted)
         if self.keeps_grey:
             grey = ~(rejected | has_colour(with_channels(planes, self.input_shape[0])))
             restored[grey] = with_channels(restored[grey], 1)

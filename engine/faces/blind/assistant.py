@@ -14,6 +14,8 @@ from bayeslens.engine.faces.resampling import gaussian_blur, resize, with_channe
 
 # σ in pixels of a face of the default size. What is broader is light and skin tone, on which it has no say.
 _LIGHT_BLUR = 8
+# In a finer photo it sees what the aligned crop has lost, and its odds grow by this power. Set by trial on IMM.
+_FINENESS_POWER = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +39,10 @@ class Assistant:
         """The blind restorer's results at `size`, for N×C×H×W aligned faces."""
         return restore_aligned(resize(self.untoned(degraded), size))
 
-    def joined(self, learned: np.ndarray, blind: np.ndarray) -> np.ndarray:
-        return learned + np.float32(self.share) * disagreement(learned, blind)
+    def joined(self, learned: np.ndarray, blind: np.ndarray, fineness: float = 1) -> np.ndarray:
+        """The mixture of two stacks. The blind one was restored on pixels `fineness` times as fine as theirs."""
+        weight = self.share * max(fineness, 1) ** _FINENESS_POWER
+        return learned + np.float32(weight / (weight + 1 - self.share)) * disagreement(learned, blind)
 
 
 def disagreement(learned: np.ndarray, blind: np.ndarray) -> np.ndarray:

@@ -55,13 +55,12 @@ class Surroundings:
         moved = replace(frame, centre=frame.centre - complex(window[1].start, window[0].start))
         return cls(photo[window].copy(), white, replace(alignment, frame=moved))
 
-    def restored(self, assistant: Assistant) -> np.ndarray:
-        """The aligned face as C×H×W from 0 to 255, cut out after the blind restorer has done its work."""
+    def assisted(self, learned: np.ndarray, assistant: Assistant) -> np.ndarray:
+        """A learned C×H×W face, joined with the one that is cut out after the blind restorer has done its work."""
         size = self.alignment.size
-        places = eye_places(size)
-        eyes = self.alignment.to_photo(places)
-        enlarging = (places[1, 0] - places[0, 0]) / abs(self.alignment.frame.span)
-        zoom = 2 ** int(np.clip(np.rint(np.log2(enlarging)), 0, 2))
+        eyes = self.alignment.to_photo(eye_places(size))
+        zoom = 2 ** int(np.clip(np.rint(-np.log2(self.alignment.fineness)), 0, 2))
         planes = assistant.untoned(channels_first(to_levels(self.pixels, self.white)[None])[0])
         restored = channels_last(restore_enlarged(planes, eyes, zoom)[None])[0]
-        return channels_first(Alignment.from_eyes((eyes + 0.5) * zoom - 0.5, size).cut(restored)[None])[0]
+        blind = Alignment.from_eyes((eyes + 0.5) * zoom - 0.5, size).cut(restored)
+        return assistant.joined(learned[None], channels_first(blind[None]), self.alignment.fineness)[0]

@@ -40,8 +40,8 @@ class DetailModel:
     strength: float = 1.0  # The share of the inverse's change that is made.
 
     @classmethod
-    def fit(cls, clean: Examples, degraded: Examples) -> "DetailModel":
-        faces = relit(clean.planes, degraded.planes)
+    def fit(cls, faces: np.ndarray, clean: Examples, degraded: Examples) -> "DetailModel":
+        """`faces` are the clean ones, `relit`."""
         with stage(0, 0.3, "Learning the camera's blur and noise"):
             found = fit_camera(faces, degraded.planes, (degraded.people, clean.people), with_tone=False)
         sound_blur = min(found.blur, _SOUND_BLUR * _scale(faces))
@@ -60,8 +60,11 @@ class DetailModel:
     def predict(self, planes: np.ndarray) -> np.ndarray:
         if self.inverse is None:
             return conformed(planes, self.shape)
-        sensor = self.camera.sensor
-        rough = sensor.enlarge(sensor.read(planes), self.shape[1:])
+        return self.from_cells(self.camera.sensor.read(planes))
+
+    def from_cells(self, cells: np.ndarray) -> np.ndarray:
+        assert self.inverse
+        rough = self.camera.sensor.enlarge(cells, self.shape[1:])
         change = self.inverse.refine(rough)
         rough = with_channels(rough, change.shape[1])
         change -= rough

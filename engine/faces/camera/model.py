@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayeslens.engine.faces.camera.fitting import fit_camera
 from bayeslens.engine.faces.camera.search import thinned
 from bayeslens.engine.faces.camera.simulation import TONE_LEVELS, Camera
 from bayeslens.engine.faces.examples import Examples
@@ -31,9 +30,7 @@ class CameraModel:
     keeps_tone: bool = False
 
     @classmethod
-    def fit(cls, clean: Examples, degraded: Examples) -> "CameraModel":
-        with stage(0, 0.3, "Learning the camera"):
-            camera = fit_camera(clean.planes, degraded.planes, (degraded.people, clean.people))
+    def fit(cls, camera: Camera, clean: Examples) -> "CameraModel":
         model = cls(camera, clean.planes.shape[1:])
         if not camera.faults() and camera.channels >= model.shape[0]:
             return model
@@ -43,7 +40,7 @@ class CameraModel:
         def simulate(faces: np.ndarray, random: np.random.Generator) -> np.ndarray:
             return model._rough(perturbed(camera, random).capture(faces, random))
 
-        with stage(0.3, 1, "Learning to undo the camera"):
+        with stage(0, 1, "Learning to undo the camera"):
             return replace(model, inverse=train_inverse(clean.planes, simulate))
 
     def predict(self, planes: np.ndarray) -> np.ndarray:

@@ -27,39 +27,56 @@ _CLOSE_LIKENESS = 0.93  # Enough by itself, since among very many people any sma
 # a small factor counts only if the curve also cuts the surprise of the backdrop, which skin leaves alone.
 _EXPLAINED, _EXPLAINED_WITHOUT_BACKDROP, _BACKDROP_EXPLAINED = 4, 40, 2
 _LEAST_FEATURE_LIKENESS = 0.3  # Photos from other rooms gave 0.49 or more.
+_OTHER_ROOM = "the two sets differ in their room, light or people as well as in their camera"
 
 
-def doubt_about_tone(model: CameraModel, verdict: Verdict, clean: Examples, degraded: Examples) -> str | None:
-    """Why the whole camera, with its tone curve and shading, should not be undone, if there is a reason."""
-    camera, clean, degraded = model.camera, sample(clean), sample(degraded)
-    real = _smoothed(degraded, camera.sensor.read(degraded.planes))
-    simulated = _smoothed(clean, camera.capture(clean.planes, np.random.default_rng(0)))
-    failed = None if verdict.passed else "the learned camera does not explain them well"
-    # No room or skin gives a black-and-white picture, or a negative.
-    if camera.threshold_level() is not None or (camera.negative and not _looks_like_photos(clean, degraded)):
-        return failed
-    left = surprise(real, simulated)
-    likeness = correlation(real.planes.mean(axis=0), simulated.planes.mean(axis=0))
-    same_room = likeness > (_LEAST_LIKENESS if left < _MOST_SURPRISE else _CLOSE_LIKENESS)
-    if model.keeps_tone or not same_room:
-        return "the two sets differ in their room, light or people as well as in their camera"
-    if failed or not (camera.changes_tone or (camera.shades and model.light is None)):
-        return failed
-    untoned = _smoothed(clean, camera.sensor.expose(with_channels(clean.planes, camera.channels)))
-    before, after = (surprise(_backdrop(real), _backdrop(faces)) for faces in (untoned, simulated))
-    needed = _EXPLAINED if before > _BACKDROP_EXPLAINED * max(after, 1) else _EXPLAINED_WITHOUT_BACKDROP
-    if surprise(real, untoned) < needed * max(left, 1):
-        return "the sets' difference in brightness may be that of other people, and not the camera's doing"
-    return None
+class Doubts:
+    """The reasons, if any, not to undo all of a learned camera, or even its blur and noise."""
 
+    def __init__(self, camera: Camera, clean: Examples, degraded: Examples) -> None:
+        self._camera, self._clean, self._degraded = camera, sample(clean), sample(degraded)
+        self._real = _smoothed(self._degraded, camera.sensor.read(self._degraded.planes))
+        self._simulated = _smoothed(self._clean, camera.capture(self._clean.planes, np.random.default_rng(0)))
+        self._surprise = surprise(self._real, self._simulated)
+        # No room or skin gives a black-and-white picture, or a negative.
+        self._beyond_any_room = camera.threshold_level() is not None or (
+            camera.negative and not _looks_like_photos(self._clean, self._degraded)
+        )
 
-def doubt_about_detail(camera: Camera, clean: Examples, degraded: Examples) -> str | None:
-    """Why not even blur and noise should be undone, given the whole `camera` that was doubted."""
-    if camera.threshold_level() is not None:
-        return "they are only black and white, and these clean faces do not tell what grey lay behind that"
-    if not _looks_like_photos(sample(clean), sample(degraded)):
-        return "they do not look like photos of upright faces from any camera that the program can learn"
-    return None
+    def about_room(self) -> str | None:
+        """This one is known before any inverse has been trained."""
+        likeness = correlation(self._real.planes.mean(axis=0), self._simulated.planes.mean(axis=0))
+        same_room = likeness > (_LEAST_LIKENESS if self._surprise < _MOST_SURPRISE else _CLOSE_LIKENESS)
+        return None if same_room or self._beyond_any_room else _OTHER_ROOM
+
+    def about_tone(self, model: CameraModel, verdict: Verdict) -> str | None:
+        """Why the tone curve and the shading should not be undone, though the rooms are alike."""
+        camera, real, clean = self._camera, self._real, self._clean
+        failed = None if verdict.passed else "the learned camera does not explain them well"
+        if self._beyond_any_room:
+            return failed
+        if model.keeps_tone:
+            return _OTHER_ROOM
+        if failed or not (camera.changes_tone or (camera.shades and model.light is None)):
+            return failed
+        untoned = _smoothed(clean, camera.sensor.expose(with_channels(clean.planes, camera.channels)))
+        before, after = (surprise(_backdrop(real), _backdrop(faces)) for faces in (untoned, self._simulated))
+        needed = _EXPLAINED if before > _BACKDROP_EXPLAINED * max(after, 1) else _EXPLAINED_WITHOUT_BACKDROP
+        if surprise(real, untoned) < needed * max(self._surprise, 1):
+            return (
+                "the sets' difference in brightness may be that of other people, and not the camera's doing"
+            )
+        return None
+
+    def about_detail(self) -> str | None:
+        """Why not even blur and noise should be undone."""
+        if self._camera.threshold_level() is not None:
+            return (
+                "they are only black and white, and these clean faces do not tell what grey lay behind that"
+            )
+        if not _looks_like_photos(self._clean, self._degraded):
+            return "they do not look like photos of upright faces from any camera that the program can learn"
+        return None
 
 
 def _looks_like_photos(clean: Examples, degraded: Examples) -> bool:

@@ -15,7 +15,7 @@ from bayeslens.engine.jobs import parallel_map, stage
 # Takes clean planes to a first, pixel-by-pixel restoration of how a camera would capture them.
 Simulation = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
-TRAINING_STEPS = 900
+TRAINING_STEPS = 800
 VARIANT_VALUES = 9_600_000  # 800 grey faces of the default size.
 LINEAR_BLOCKS = 16_000
 _NETWORKS = 2

@@ -1,4 +1,4 @@
-"""The default: as much as the evidence supports, which is the whole camera, only its detail, or nothing.
+"""The default: as much as the evidence supports, which is the whole camera, its detail, the blind restorer or nothing.
 
 It never picks a method that paints a face from other people's.
 """
@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from bayeslens.engine.faces.familiarity import Signature
-from bayeslens.engine.faces.methods import camera, detail, unchanged
+from bayeslens.engine.faces.methods import blind, camera, detail, unchanged
 from bayeslens.engine.faces.resampling import conformed
 from bayeslens.engine.faces.restorer import Restorer
 from bayeslens.engine.faces.training import RestoreMethod, TrainingSets
@@ -27,33 +27,42 @@ COLOURISE = Option(
 
 def _fit(sets: TrainingSets, colourise: bool) -> Restorer:
     from bayeslens.engine.faces.camera.check import passing_reason
-    from bayeslens.engine.faces.camera.detail import DetailModel
     from bayeslens.engine.faces.camera.model import CameraModel
-    from bayeslens.engine.faces.camera.trust import doubt_about_detail, doubt_about_tone
+    from bayeslens.engine.faces.camera.trust import Doubts
 
-    def leave_unchanged(why: str) -> Restorer:
-        reason = f"The faces are left as they are, because {why}."
-        return replace(sets.fit(unchanged.METHOD), reason=reason, keeps_grey=True)
-
-    with stage(0, 0.6):
+    with stage(0, 0.25):
+        learned = sets.once(camera.learn_camera)
+    doubts = Doubts(learned, sets.clean, sets.degraded)
+    if doubt := doubts.about_room():
+        with stage(0.25, 1):
+            return _lesser(sets, doubt, doubts.about_detail())
+    with stage(0.25, 0.75):
         whole = sets.fit(camera.METHOD)
     model, verdict = whole.model, whole.verdict
     assert isinstance(model, CameraModel) and verdict
-    if not (doubt := doubt_about_tone(model, verdict, sets.clean, sets.degraded)):
-        if model.correction is not None:  # It would trade the faces' own light for that of the clean set.
-            whole = replace(whole, model=replace(model, correction=None), reason=passing_reason(model.camera))
-        return replace(whole, signatures=_signatures(sets, model.camera), keeps_grey=not colourise)
-    if obstacle := doubt_about_detail(model.camera, sets.clean, sets.degraded):
-        return leave_unchanged(obstacle)
-    with stage(0.6, 1):
-        lesser = sets.fit(detail.METHOD)
+    if doubt := doubts.about_tone(model, verdict):
+        with stage(0.75, 1):
+            return _lesser(sets, doubt, doubts.about_detail())
+    if model.correction is not None:  # It would trade the faces' own light for that of the clean set.
+        whole = replace(whole, model=replace(model, correction=None), reason=passing_reason(learned))
+    return replace(whole, signatures=_signatures(sets, learned), keeps_grey=not colourise)
+
+
+def _lesser(sets: TrainingSets, doubt: str, obstacle: str | None) -> Restorer:
+    """What is left to do where the whole camera cannot be trusted."""
+    from bayeslens.engine.faces.camera.detail import DetailModel
+
+    if obstacle:
+        reason = f"The faces are left as they are, because {obstacle}."
+        return replace(sets.fit(unchanged.METHOD), reason=reason, keeps_grey=True)
+    lesser = sets.fit(detail.METHOD)
     assert isinstance(lesser.model, DetailModel)
+    kept = f"The faces keep their own exposure, colour and light, because {doubt}."
     if not (faults := "; ".join(lesser.model.camera.faults())):
-        return leave_unchanged(f"{doubt}, and no blur, noise or JPEG shows clearly enough to be undone")
-    reason = (
-        f"The faces keep their own exposure, colour and light, because {doubt}. What is undone: {faults}."
-    )
-    return replace(lesser, reason=reason, signatures=_signatures(sets, lesser.model.camera), keeps_grey=True)
+        reason = f"{kept} No fault shows clearly enough to be learned, so only the blind restorer is used."
+        return replace(sets.fit(blind.METHOD), reason=reason, keeps_grey=True)
+    signatures = _signatures(sets, lesser.model.camera)
+    return replace(lesser, reason=f"{kept} What is undone: {faults}.", signatures=signatures, keeps_grey=True)
 
 
 def _signatures(sets: TrainingSets, learned: "Camera") -> tuple[Signature, ...]:

@@ -115,6 +115,8 @@ def file_layout(method: str) -> Layout:
 
 
 def _unpacked(archive: zipfile.ZipFile, header: Any) -> PhotoRestorer:
+    from bayeslens.engine.faces.camera.assistance import idle_assistant
+
     version = header["version"]
     if header["format"] != _FORMAT or type(version) is not int or version < 1:
         raise ValueError("This is another format.")
@@ -133,7 +135,9 @@ def _unpacked(archive: zipfile.ZipFile, header: Any) -> PhotoRestorer:
     method = header["restorer"]["method"]
     if isinstance(method, str) and method not in restore_methods():
         raise _NewerError(f"method {method[:40]!r}")
-    return file_layout(method).unpack(header, array)
+    loaded = file_layout(method).unpack(header, array)
+    assistant = loaded.restorer.assistant or idle_assistant(loaded.restorer.model)
+    return replace(loaded, restorer=replace(loaded.restorer, assistant=assistant))
 
 
 def _tried_out(loaded: PhotoRestorer) -> PhotoRestorer:
@@ -145,9 +149,13 @@ def _tried_out(loaded: PhotoRestorer) -> PhotoRestorer:
         len(shape) != 3 or shape[0] not in (1, 3) for shape in (restorer.input_shape, restorer.output_shape)
     ):
         raise DamageError("its faces have an impossible shape")
+    if restorer.assistant and not 0 <= restorer.assistant.share <= 1:
+        raise DamageError("the blind restorer's share is impossible")
     grey = channels_last(np.full((1, *restorer.input_shape), restorer.input_white / 2))
     with np.errstate(over="raise", divide="raise", invalid="raise"):
         restorer.is_unfamiliar(grey)
+        if restorer.assistant:
+            restorer.assistant.untoned(np.zeros(restorer.input_shape, np.float32))
         if not np.isfinite(replace(restorer, signatures=()).restore(grey)).all():
             raise DamageError("its results are not finite")
     return loaded

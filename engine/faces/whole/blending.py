@@ -17,6 +17,7 @@ _FADED_OUT = 1.35  # In half sides.
 # Where heads overlap, the nearer one's weight grows by this power, so that each face is restored as itself.
 _NEARNESS = 8
 _CROP_FEATHER = 0.3  # In eye distances.
+_COARSE = 0.8  # Below this fineness of its photo, a crop is smoothed before it is put back.
 _OUTLINE = np.exp(2j * np.pi * np.arange(32) / 32)
 
 
@@ -64,11 +65,9 @@ def with_crop(planes: np.ndarray, crop: np.ndarray, alignment: Alignment, keep_d
     width = 2 * round(_CROP_FEATHER * abs(alignment.frame.span) / 2) + 1
     weight = scipy.ndimage.minimum_filter(inside.astype(np.float32), width, mode="nearest")
     weight = _eased(scipy.ndimage.uniform_filter(weight, width, mode="nearest"))
-    shrink = crop.shape[1] / np.linalg.norm(alignment.corners[3] - alignment.corners[0])
-    if shrink > 1.2:  # The photo's pixels are coarser than the crop's.
-        crop = resampled(
-            resampled(crop, [max(round(side / shrink), 1) for side in crop.shape[1:]]), crop.shape[1:]
-        )
+    if alignment.fineness < _COARSE:
+        coarse = tuple(max(round(side * alignment.fineness), 1) for side in alignment.size)
+        crop = resampled(resampled(crop, coarse), alignment.size)
     change = np.stack([scipy.ndimage.map_coordinates(plane, (y, x), mode="nearest") for plane in crop])
     if not keep_detail:
         change -= seen[:, window[0], window[1]]

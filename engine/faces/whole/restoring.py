@@ -222,5 +222,6 @@ def _restored(head: _Head, source: _Source, assistant: Assistant | None) -> np.n
     size = head.learned.shape[1], head.learned.shape[2]
     alignment, crop = Alignment.from_eyes(within(head.face.eyes, head.window, zoom), size), head.learned
     if assistant:
-        crop = assistant.joined(crop[None], np.stack([alignment.cut(plane) for plane in planes])[None])[0]
+        blind = np.stack([alignment.cut(plane) for plane in planes])
+        crop = assistant.joined(crop[None], blind[None], alignment.fineness / zoom)[0]
     return with_crop(planes, crop, alignment, keep_detail=assistant is not None)

@@ -80,10 +80,10 @@ def test_a_newer_format_is_named(saved):
 def test_a_method_that_this_version_lacks_is_named(saved):
     def rename(members):
         members["restorer.json"] = members["restorer.json"].replace(
-            b'"method": "camera"', b'"method": "blind"'
+            b'"method": "camera"', b'"method": "magic"'
         )
 
-    with pytest.raises(BayesLensError, match=r"newer BayesLens \(method 'blind'\)"):
+    with pytest.raises(BayesLensError, match=r"newer BayesLens \(method 'magic'\)"):
         load_restorer(rewrite(saved[0], rename))
 
 
