@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
+from scipy.ndimage import gaussian_filter
+from skimage import data
 
 from bayeslens.engine import Annotation, degrade, draw_faces, write_image
 from bayeslens.engine.faces.datasets import download, london
@@ -41,6 +43,16 @@ def fit(sets, method="auto", **options):
 
 def decibels(estimates, truths):
     return -10 * np.log10(np.mean((estimates - truths) ** 2) / 255**2 + 1e-12)
+
+
+def two_astronauts():
+    """A sharp photo with two faces, a blurred and noisy copy of it, and their eyes: 2×2×2, from left to right."""
+    head = data.astronaut()[20:220, 130:320]
+    sharp = np.hstack([head, head[:, ::-1]])
+    noise = np.random.default_rng(0).normal(0, 6, sharp.shape)
+    spoiled = (gaussian_filter(sharp.astype(float), 1.5, axes=(0, 1)) + noise).clip(0, 255).round()
+    eyes = np.array([[73.0, 81.0], [117.0, 84.0]])
+    return sharp, spoiled.astype(np.uint8), np.array([eyes, (eyes * (-1, 1) + (379, 0))[::-1]])
 
 
 def write_faces(folder, people, *, degradation=(), margin=0, marked=True, convert=np.uint8, colour=False):

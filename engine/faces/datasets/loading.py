@@ -1,4 +1,4 @@
-"""Annotated folders as sets of aligned faces."""
+"""Folders of photos as sets of aligned faces."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -8,6 +8,8 @@ import numpy as np
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.faces.alignment import DEFAULT_SIZE, Alignment, Size, require_size
+from bayeslens.engine.faces.datasets.eye_corrections import Corrections, read_corrections
+from bayeslens.engine.faces.datasets.found import found_points, main_face
 from bayeslens.engine.faces.datasets.people import guess_people, read_people
 from bayeslens.engine.faces.datasets.sets import FaceInPhoto, FaceSet
 from bayeslens.engine.faces.limits import MAX_FACES, MAX_VALUES
@@ -16,9 +18,14 @@ from bayeslens.engine.files import PathLike, explaining_os_errors
 from bayeslens.engine.images import open_image, to_grey
 from bayeslens.engine.jobs import parallel_map, stage
 from bayeslens.engine.landmarks.annotation import Annotation
+from bayeslens.engine.landmarks.finding import FoundFace
 from bayeslens.engine.landmarks.missing import estimated_eye_centres
 from bayeslens.engine.landmarks.scheme import Scheme
 from bayeslens.engine.landmarks.store.folder import read_folder
+
+# Of a folder's photos without marks, so many are searched. Finding takes longer than fitting gains from more.
+_MOST_SEARCHED = 400
+_SEARCH_ERROR = 0.12  # In eye distances: how far the finder may miss on a crop that is already aligned.
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,64 +34,88 @@ class _Crop:
     alignment: Alignment
     white: float
     kind: str  # Files of one kind share their white: a dark 16-bit photo is not a 12-bit one.
+    found: FoundFace | None = None
 
 
 class FaceLoader:
     """Loads folders, and keeps the faces of the last load so that one edit does not decode every photo again."""
 
     def __init__(self) -> None:
-        self._crops: dict[tuple, _Crop] = {}
+        self._crops: dict[tuple, _Crop | None] = {}
 
-    def load(self, folder: PathLike, *, size: Size = DEFAULT_SIZE, colour: bool = True) -> FaceSet:
+    def load(
+        self, folder: PathLike, *, size: Size = DEFAULT_SIZE, colour: bool = True, find: bool = False
+    ) -> FaceSet:
+        """With `find`, a photo that has no marks gives its largest face, if one is found."""
         require_size(size)
         with stage(0, 0.1):
             marked = read_folder(folder)
         if not marked.images:
-            raise BayesLensError(f"There are no images in {folder}.")
-        if not marked.annotations:
+            raise BayesLensError(f"There are no images in {folder}: choose another folder.")
+        if not (marked.annotations or find):
             raise BayesLensError(f"No face in {folder} has landmarks yet: mark some in the Landmarks tab.")
         limit = min(MAX_FACES, MAX_VALUES // (size[0] * size[1] * (3 if colour else 1)))
         if len(marked.annotations) > limit:
             raise BayesLensError(
-                f"{folder} has {len(marked.annotations):,} faces, and at this size the limit is {limit:,}."
+                f"{folder} has {len(marked.annotations):,} faces, and at this size the limit is {limit:,}: "
+                "choose a smaller size, or a subfolder."
             )
-        faces, used = _in_photos(Path(folder), marked.annotations, marked.scheme), {}
+        faces = _in_photos(Path(folder), marked.annotations, marked.scheme) if marked.annotations else []
+        with_marks = {face.image for face in faces}
+        bare = [image for image in marked.unfinished if find and image not in with_marks]
+        searched = _evenly(bare, min(_MOST_SEARCHED, limit - len(faces)))
+        faces += [FaceInPhoto(Path(folder), image) for image in searched]
+        with stage(0.1, 1, "Finding faces" if searched else "Aligning faces"):
+            results = self._crop_all(faces, size)
+        crops = {at: result for at, result in enumerate(results) if isinstance(result, _Crop)}
+        problems = [result for result in results if isinstance(result, str)]
+        if not crops:
+            raise BayesLensError(
+                f"No face in {folder} can be used. {problems[0]}"
+                if with_marks or len(problems) == len(faces)
+                else f"No face was found in {folder}: if it has some, mark their eyes in the Landmarks tab."
+            )
+        spare = set(bare).difference(searched)
+        settled = spare | {faces[at].image for at, crop in crops.items() if crop.found}
+        people = guess_people([face.image for face in faces])
+        return FaceSet(
+            _stacked(list(crops.values()), colour),
+            _points(crops, marked.annotations, marked.scheme),
+            tuple(faces[at].name for at in crops),
+            # A second face in a photo is another person.
+            tuple(people[at] + faces[at].suffix for at in crops),
+            marked.scheme,
+            sources=tuple(faces[at] for at in crops),
+            white=max(crop.white for crop in crops.values()),
+            unmarked=tuple(image for image in marked.unfinished if image not in settled),
+            spare=tuple(image for image in bare if image in spare),
+            problems=(*problems, *marked.notes),
+        ).regrouped(read_people(Path(folder), [face.image for face in faces]))
 
-        def crop(face: FaceInPhoto) -> _Crop | str:
+    def _crop_all(self, faces: list[FaceInPhoto], size: Size) -> list[_Crop | str | None]:
+        """For each face its crop, or what is wrong with it, or None if it was searched for in vain."""
+        used: dict[tuple, _Crop | None] = {}
+
+        def crop(face: FaceInPhoto) -> _Crop | str | None:
             try:
-                alignment = Alignment.from_eyes(np.asarray(face.eyes), size)
+                alignment = None if face.eyes is None else Alignment.from_eyes(face.eyes, size)
             except BayesLensError as error:
                 return f"{face.image}: {error}"
             try:
                 with explaining_os_errors("read", face.path):
                     status = face.path.stat()
-                key = face.path, status.st_mtime_ns, status.st_size, alignment
-                used[key] = self._crops[key] = self._crops.get(key) or _cut(face.path, alignment)
+                corrections = Corrections() if alignment else read_corrections(face.path)
+                key = face.path, status.st_mtime_ns, status.st_size, alignment or (size, repr(corrections))
+                if key not in self._crops:
+                    self._crops[key] = _cut(face.path, alignment, size, corrections)
             except BayesLensError as error:
                 return str(error)
+            used[key] = self._crops[key]
             return used[key]
 
-        with stage(0.1, 1, "Aligning faces"):
-            results = parallel_map(crop, faces)
+        results = parallel_map(crop, faces)
         self._crops = used
-        crops = {at: result for at, result in enumerate(results) if isinstance(result, _Crop)}
-        problems = [result for result in results if isinstance(result, str)]
-        if not crops:
-            raise BayesLensError(f"No face in {folder} can be used. {problems[0]}")
-        people = guess_people([face.image for face in faces])
-        return FaceSet(
-            _stacked(list(crops.values()), colour),
-            np.stack([crop.alignment.to_face(marked.annotations[at].points) for at, crop in crops.items()]),
-            tuple(faces[at].name for at in crops),
-            tuple(
-                people[at] + faces[at].suffix for at in crops
-            ),  # A second face in a photo is another person.
-            marked.scheme,
-            sources=tuple(faces[at] for at in crops),
-            white=max(crop.white for crop in crops.values()),
-            unmarked=tuple(marked.unfinished),
-            problems=(*problems, *marked.notes),
-        ).regrouped(read_people(Path(folder), [face.image for face in faces]))
+        return results
 
 
 def load_face_set(folder: PathLike, *, size: Size = DEFAULT_SIZE, colour: bool = True) -> FaceSet:
@@ -95,10 +126,28 @@ def load_face_set(folder: PathLike, *, size: Size = DEFAULT_SIZE, colour: bool =
     return FaceLoader().load(folder, size=size, colour=colour)
 
 
-def _cut(path: Path, alignment: Alignment) -> _Crop:
-    photo = open_image(path).require_plane("Learning from faces")
-    alignment = alignment.snapped(photo.size)
-    return _Crop(alignment.cut(photo.values, photo.white), alignment, photo.white, photo.dtype.str)
+def _evenly(names: list[str], most: int) -> list[str]:
+    count = min(len(names), most)
+    return [names[at * len(names) // count] for at in range(count)]
+
+
+def _cut(path: Path, marked: Alignment | None, size: Size, corrections: Corrections) -> _Crop | None:
+    photo, found = open_image(path).require_plane("Learning from faces"), None
+    if marked:
+        alignment = marked.snapped(photo.size)
+    elif found := main_face(photo, corrections):
+        alignment = Alignment.from_eyes(found.eyes, size).snapped(photo.size, _SEARCH_ERROR)
+    else:
+        return None
+    return _Crop(alignment.cut(photo.values, photo.white), alignment, photo.white, photo.dtype.str, found)
+
+
+def _points(crops: dict[int, _Crop], annotations: list[Annotation], scheme: Scheme) -> np.ndarray:
+    """N×K×2 in the crops' pixels. The marked faces come first."""
+    own = [crop.alignment.to_face(annotations[at].points) for at, crop in crops.items() if not crop.found]
+    marked = np.reshape(own, (-1, len(scheme), 2))
+    found = [(crop.found, crop.alignment) for crop in crops.values() if crop.found]
+    return np.concatenate([marked, found_points(found, scheme, marked)]) if found else marked
 
 
 def _stacked(crops: list[_Crop], colour: bool) -> np.ndarray:

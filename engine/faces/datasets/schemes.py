@@ -18,7 +18,7 @@ def join_schemes(clean: FaceSet, degraded: FaceSet) -> tuple[FaceSet, FaceSet]:
 
     Sets that share nothing else still have the eye centres by which they were aligned.
     """
-    clean_shape, degraded_shape = _mean_shape(clean), _mean_shape(degraded)
+    clean_shape, degraded_shape = mean_shape(clean.points), mean_shape(degraded.points)
     named = zip(*shared_points(clean.scheme, degraded.scheme), strict=True)
     pairs = [
         (own, other) for own, other in named if np.isfinite(clean_shape[own] + degraded_shape[other]).all()
@@ -42,11 +42,11 @@ def join_schemes(clean: FaceSet, degraded: FaceSet) -> tuple[FaceSet, FaceSet]:
     return replace(clean, points=first, scheme=scheme), replace(degraded, points=second, scheme=scheme)
 
 
-def _mean_shape(faces: FaceSet) -> np.ndarray:
-    """K×2, and NaN for a point that no face has."""
-    known = np.isfinite(faces.points)
+def mean_shape(points: np.ndarray) -> np.ndarray:
+    """K×2 from the N×K×2 points of aligned faces, and NaN for a point that no face has."""
+    known = np.isfinite(points)
     counts = known.sum(axis=0)
-    return np.where(known, faces.points, 0).sum(axis=0) / np.where(counts, counts, np.nan)
+    return np.where(known, points, 0).sum(axis=0) / np.where(counts, counts, np.nan)
 
 
 def _numbers_disagree(

@@ -10,6 +10,7 @@ from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.faces.limits import MIN_PEOPLE
 from bayeslens.engine.faces.resampling import channels_first, channels_last, with_channels
 from bayeslens.engine.landmarks.scheme import Scheme
+from bayeslens.engine.wording import counted
 
 SHARES = (0.5, 0.35)
 
@@ -51,7 +52,8 @@ class FaceSet:
     synthetic: bool = False
     sources: tuple[FaceInPhoto, ...] = ()  # One a face, if the set came from files.
     white: float = 255.0  # In the files' own units.
-    unmarked: tuple[str, ...] = ()  # Files whose landmarks are absent or unfinished.
+    unmarked: tuple[str, ...] = ()  # Files whose landmarks are unfinished, or absent and not found.
+    spare: tuple[str, ...] = ()  # Files without landmarks that were not searched, there being enough others.
     problems: tuple[str, ...] = ()  # One sentence for each other file or face that was left out.
 
     def __len__(self) -> int:
@@ -62,9 +64,15 @@ class FaceSet:
         return len(set(self.subjects))
 
     def summary(self) -> str:
-        faces = f"{len(self):,} {'synthetic ' if self.synthetic else ''}face{'s' if len(self) > 1 else ''}"
-        rest = f"; {len(self.unmarked):,} still to mark" if self.unmarked else ""
-        return f"{faces} of {self.people:,} {'people' if self.people > 1 else 'person'}{rest}."
+        faces = counted(len(self), "synthetic face" if self.synthetic else "face")
+        parts = [f"{faces} of {counted(self.people, 'person', 'people')}"]
+        if found := sum(source.eyes is None for source in self.sources):
+            parts.append("found without marks" if found == len(self) else f"{found:,} found without marks")
+        if self.unmarked:
+            parts.append(f"{counted(len(self.unmarked), 'photo')} still to mark")
+        if self.spare:
+            parts.append(f"{counted(len(self.spare), 'more photo')} not needed")
+        return f"{'; '.join(parts)}."
 
     def take(self, indices: Sequence[int] | np.ndarray) -> "FaceSet":
         return replace(

@@ -69,7 +69,9 @@ class SetReader:
 
     def _read(self, setup: Setup, role: str, folder: Path | None) -> FaceSet:
         if folder:
-            faces = self._loaders[role].load(folder, size=setup.size, colour=setup.colour)
+            faces = self._loaders[role].load(
+                folder, size=setup.size, colour=setup.colour, find=setup.mode == REAL
+            )
         else:
             faces = self._drawn(size=setup.size)
         if setup.person_pattern:
@@ -82,7 +84,8 @@ def _problems_with_people(setup: Setup, sets: dict[str, FaceSet]) -> list[str]:
         return []
     problems = [
         f"{setup.folders[role]} must show at least {MIN_PEOPLE} people, not {faces.people}: "
-        "mark more faces there, or correct who is who."
+        f"{'mark the faces that were not found' if faces.unmarked else 'add photos of other people'}, "
+        "or correct who is who."
         for role, faces in sets.items()
         if faces.people < MIN_PEOPLE
     ]

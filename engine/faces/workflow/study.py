@@ -63,7 +63,9 @@ def real_study(clean: FaceSet, degraded: FaceSet, *, different_people: bool = Fa
     if different_people:
         clean = replace(clean, subjects=tuple(f"clean/{subject}" for subject in clean.subjects))
     marked, root = {face.image for face in degraded.sources}, degraded.sources[0].root
-    unmarked = (FaceInPhoto(root, name) for name in degraded.unmarked if name not in marked)
+    unmarked = (
+        FaceInPhoto(root, name) for name in (*degraded.unmarked, *degraded.spare) if name not in marked
+    )
     return _study(*join_schemes(clean, degraded), (*degraded.sources, *unmarked))
 
 

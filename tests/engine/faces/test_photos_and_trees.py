@@ -13,7 +13,11 @@ from skimage import data
 
 from bayeslens.engine import BayesLensError, load_face_set, psnr, read_image, write_image
 from bayeslens.engine.cli.main import main
-from bayeslens.engine.faces.datasets.eye_corrections import read_eye_correction, write_eye_correction
+from bayeslens.engine.faces.datasets.eye_corrections import (
+    Corrections,
+    read_eye_correction,
+    write_corrections,
+)
 from bayeslens.engine.faces.datasets.people import write_people
 from bayeslens.engine.faces.datasets.sets import FaceInPhoto
 from bayeslens.engine.landmarks.store.directory import Store
@@ -109,7 +113,7 @@ def test_a_stack_is_refused_in_plain_words_and_the_rest_is_written(run, capsys):
 
 def test_corrected_eyes_follow_their_photo_and_no_other(run):
     eyes = np.array([[50.0, 46.0], [74.0, 50.0]])
-    write_eye_correction(FaceInPhoto(Path("new"), "a.png"), eyes)
+    write_corrections(Path("new/a.png"), Corrections({1: eyes}))
     Path("new/a.png").rename("new/b.png")
     shutil.copy("source/014-smile.png", "new/a.png")
     assert read_eye_correction(FaceInPhoto(Path(), "new/a.png")) is None
@@ -119,7 +123,7 @@ def test_corrected_eyes_follow_their_photo_and_no_other(run):
     (stored,) = Path("new").rglob("eyes.json")
     stored.write_text(stored.read_text().replace("74.0", '"x"'))
     with pytest.raises(BayesLensError, match=r"eyes\.json"):
-        write_eye_correction(FaceInPhoto(Path("new"), "a.png"), eyes)
+        write_corrections(Path("new/a.png"), Corrections({1: eyes}))
     assert '"x"' in stored.read_text()
 
 
@@ -148,13 +152,14 @@ def test_all_that_stands_in_the_way_is_said_at_once(tmp_path, monkeypatch, capsy
     monkeypatch.chdir(tmp_path)
     write_faces(tmp_path / "first", range(2))
     write_faces(tmp_path / "second", range(1, 3))
-    write_faces(tmp_path / "unmarked", range(1), marked=False)
+    (tmp_path / "walls").mkdir()
+    write_image("walls/a.png", np.full((60, 60), 90, np.uint8))
     assert restore("--clean", "first", "--degraded", "second", "-o", "out") == 1
     said = capsys.readouterr().err
     assert all(
         words in said
         for words in ("first must show at least 3", "second must show at least 3", "both have 002")
     )
-    assert restore("--clean", "unmarked", "--degraded", "second", "-o", "out") == 1
+    assert restore("--clean", "walls", "--degraded", "second", "-o", "out") == 1
     said = capsys.readouterr().err
-    assert "No face in unmarked has landmarks" in said and "second must show at least 3" in said
+    assert "No face was found in walls" in said and "second must show at least 3" in said

@@ -88,6 +88,14 @@ def test_nothing_is_overwritten_unasked(folders, tmp_path, capsys):
     [
         ("", "Give either"),
         ("--clean clean -o out", "Give either"),
+        ("--degraded bad -o out", "--london"),
+        ("--london --clean clean --degraded bad -o out", "--london stands for a folder"),
+        ("bad", "Say where"),
+        ("bad -o out --method ridge", "needs faces to learn from"),
+        ("bad -o out --strength 2", "from 0 to 1"),
+        ("bad/009-open.png -o face.png --crops", "give a folder"),
+        ("--clean clean --degraded bad -o out --enlarge 2", "add --whole"),
+        ("--experiment -o out --whole", "--whole needs photos"),
         ("--clean clean --degraded bad", "Say what to write"),
         ("--clean clean --degraded clean -o out", "both have 001"),
         ("--clean clean --degraded gone -o out", "Cannot open gone"),
@@ -118,8 +126,8 @@ def test_a_restorer_saved_from_python_takes_aligned_crops_in_its_own_units(faces
     save_restorer(tmp_path / "own.restorer", restorer)
     write_image(tmp_path / "crop.png", faces.images[50])
     write_image(tmp_path / "photo.png", np.zeros((99, 99), np.uint8))
-    assert restore(tmp_path, "--load", tmp_path / "own.restorer", "-o", tmp_path / "out") == 1
-    assert "photo.png: This restorer has no eye finder" in capsys.readouterr().err
+    assert restore(tmp_path, "--load", tmp_path / "own.restorer", "-o", tmp_path / "out") == 0
+    assert "No face was found in photo.png" in capsys.readouterr().err
     np.testing.assert_allclose(
         read_image(tmp_path / "out" / "crop.png"), 255 * restorer.restore(unit[50]), atol=0.6
     )

@@ -1,15 +1,17 @@
-"""Carrying out the restore command."""
+"""The restore command with a camera that is learned or loaded."""
 
 import argparse
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 
 from bayeslens.engine.cli.console import complain, prepare_output, say
 from bayeslens.engine.cli.flags import flag_values
 from bayeslens.engine.cli.restore.arguments import DRAWN, parse_size
+from bayeslens.engine.cli.restore.photos import named_photos, outputs_for, photo_outputs, write_photos
 from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.export_options import export_options
-from bayeslens.engine.faces.alignment import DEFAULT_SIZE, eyes_in_order
+from bayeslens.engine.faces.alignment import DEFAULT_SIZE
+from bayeslens.engine.faces.datasets import london
 from bayeslens.engine.faces.datasets.degradations import parse_degradation
 from bayeslens.engine.faces.datasets.sets import FaceInPhoto
 from bayeslens.engine.faces.fitting import fit_compared
@@ -17,29 +19,38 @@ from bayeslens.engine.faces.methods import RESTORERS
 from bayeslens.engine.faces.photos import AlignedFace
 from bayeslens.engine.faces.restorer import ASKED_FOR, CAVEAT, Restorer
 from bayeslens.engine.faces.storage.files import load_restorer, save_restorer
-from bayeslens.engine.faces.workflow.export import Face, LazyPhotoRestorer, export_faces, output_names
+from bayeslens.engine.faces.workflow.export import (
+    Face,
+    LazyPhotoRestorer,
+    cut_face,
+    export_faces,
+    output_names,
+)
 from bayeslens.engine.faces.workflow.scores import compare, mean_scores, result_titles, write_scores
 from bayeslens.engine.faces.workflow.setup import EXPERIMENT, REAL, SetReader, Setup
 from bayeslens.engine.faces.workflow.sheet import SHEET_FACES, contact_sheet
 from bayeslens.engine.faces.workflow.study import DRAWN_FACES_ONLY, Study
+from bayeslens.engine.faces.workflow.whole import Photo, photos_of
 from bayeslens.engine.files import require_distinct_outputs
-from bayeslens.engine.images import Output, format_of, list_inputs, open_image, plan_outputs, write_image
+from bayeslens.engine.images import Output, format_of, open_image, write_image
 from bayeslens.engine.jobs import silent, stage
+from bayeslens.engine.wording import counted
 
 
 def restore(arguments: argparse.Namespace) -> int:
     """Everything that can be refused is, before the fitting starts."""
     method, options = arguments.method or RESTORERS.default.name, flag_values(arguments, RESTORERS.options)
     _prepare_reports(arguments)
-    photos = _new_photos(arguments)
+    photos = named_photos(arguments)
     with stage(0, 0.25):
         study = None if arguments.load else _study(arguments)
     if study and photos and not study.takes_photos(method):
         raise BayesLensError(
             f"{DRAWN_FACES_ONLY}: give --clean and --degraded, or insist with --method camera."
         )
-    faces = photos or (study.faces if study else ())
-    outputs = _planned_outputs(arguments, faces, study)
+    faces: Sequence[Face] = photos or (study.faces if study else ())
+    whole = photos_of(face for face in faces if isinstance(face, FaceInPhoto)) if arguments.whole else []
+    outputs = _planned_outputs(arguments, faces, whole, study)
 
     photo_restorer: LazyPhotoRestorer
     if study:
@@ -65,14 +76,17 @@ def restore(arguments: argparse.Namespace) -> int:
             shown = _aligned(faces[:SHEET_FACES], photo_restorer, (lambda _: None) if outputs else complain)
             synthetic = bool(study and study.clean.synthetic and not photos)
             write_image(arguments.sheet, contact_sheet(compare(compared, shown), synthetic=synthetic))
-    failures = []
-    if outputs:
+    failed = False
+    if outputs and whole:
+        with stage(0.8, 1):
+            failed = write_photos(arguments, whole, outputs, photo_restorer())
+    elif outputs:
         with stage(0.8, 1):
             report = export_faces(faces, outputs, restorer, photo_restorer, complain, complain)
-        failures = report.problems
-        say(f"Wrote {len(report.written)} of {len(outputs)} faces to {arguments.output}.")
+        failed = bool(report.problems)
+        say(f"Wrote {len(report.written)} of {counted(len(outputs), 'face')} to {arguments.output}.")
     say(CAVEAT)
-    return int(bool(failures))
+    return int(failed)
 
 
 def _prepare_reports(arguments: argparse.Namespace) -> None:
@@ -84,26 +98,18 @@ def _prepare_reports(arguments: argparse.Namespace) -> None:
         format_of(arguments.sheet)
 
 
-def _new_photos(arguments: argparse.Namespace) -> Sequence[Face]:
-    images = []
-    if arguments.inputs:
-        listing = list_inputs(arguments.inputs)
-        images = listing.images
-        if note := listing.note():
-            complain(note)
-    if not arguments.eyes:
-        return [FaceInPhoto(image.root, image.name) for image in images]
-    if len(images) != 1:
-        raise BayesLensError(f"--eyes is for one image, and there are {len(images)}.")
-    eyes = eyes_in_order(arguments.eyes[:2], arguments.eyes[2:])
-    return [FaceInPhoto(images[0].root, images[0].name, eyes, eyes_are_final=True)]
+def _london() -> Path:
+    manifest, folder = london.london_manifest(), london.london_folder()
+    say(f"The London faces are from {london.CREDIT}")
+    return folder if manifest.is_in(folder) else london.download(manifest, folder)
 
 
 def _study(arguments: argparse.Namespace) -> Study:
+    offered = _london() if arguments.london else None
     setup = Setup(
         mode=EXPERIMENT if arguments.experiment else REAL,
-        experiment=None if arguments.experiment is DRAWN else arguments.experiment,
-        clean=arguments.clean,
+        experiment=offered if arguments.experiment is DRAWN else arguments.experiment,
+        clean=arguments.clean or offered,
         degraded=arguments.degraded,
         steps=tuple(parse_degradation(arguments.degradation or "threshold")),
         split=arguments.seed or 0,
@@ -123,22 +129,16 @@ def _study(arguments: argparse.Namespace) -> Study:
 
 
 def _planned_outputs(
-    arguments: argparse.Namespace, faces: Sequence[Face], study: Study | None
+    arguments: argparse.Namespace, faces: Sequence[Face], whole: Sequence[Photo], study: Study | None
 ) -> list[Output]:
     outputs = []
     if arguments.output:
-        advice = "; add --overwrite to replace it"
-        outputs = plan_outputs(
-            output_names(faces),
-            arguments.output,
-            export_options(vars(arguments)),
-            overwrite=arguments.overwrite,
-            advice=advice,
-        )
+        outputs = photo_outputs(arguments, whole) if whole else outputs_for(arguments, output_names(faces))
+    sources: Sequence[Face | Photo] = whole or faces
     pairs = [
-        (face.path, output.path)
-        for face, output in zip(faces, outputs, strict=False)
-        if isinstance(face, FaceInPhoto)
+        (source.path, output.path)
+        for source, output in zip(sources, outputs, strict=False)
+        if not isinstance(source, AlignedFace)
     ]
     read = [*faces, *study.clean.sources, *study.degraded.sources] if study else faces
     others = {face.path for face in read if isinstance(face, FaceInPhoto)} - {source for source, _ in pairs}
@@ -165,7 +165,9 @@ def _aligned(
     for face in faces:
         try:
             aligned.append(
-                face if isinstance(face, AlignedFace) else photo_restorer().cut(face, open_image(face.path))
+                face
+                if isinstance(face, AlignedFace)
+                else cut_face(photo_restorer(), face, open_image(face.path))
             )
         except BayesLensError as error:
             on_failed(str(error) if face.name in str(error) else f"{face.name}: {error}")
