@@ -6,7 +6,6 @@ from bayeslens.engine.faces.datasets.sets import FaceInPhoto
 from bayeslens.engine.faces.methods import RESTORERS, compared_methods, restore_methods
 from bayeslens.engine.faces.workflow.scores import result_titles
 from bayeslens.gui.restore.gallery import Entry, Gallery
-from bayeslens.gui.restore.photo_pane import PhotoPane
 from bayeslens.gui.restore.pictures import show_pixels
 from bayeslens.gui.restore.score_table import ScoreTable
 from bayeslens.gui.restore.session import Session
@@ -29,8 +28,7 @@ class Board(PaneGrid):
             pane.caption.setToolTip("PSNR and SSIM against the original")
             self.link.add(pane.view)
         self.show_only([self.panes[name] for name in (*_GIVEN, *compared_methods())])
-        self.photo, self.scores = PhotoPane(), ScoreTable()
-        self.photo.corrected.connect(gallery.set_eyes)
+        self.scores = ScoreTable()
         self.set_aspect(session.setup.size[1] / session.setup.size[0])
         gallery.updated.connect(self._refresh)
         self._refresh()
@@ -47,16 +45,11 @@ class Board(PaneGrid):
             self.panes[name]
             for name in ("input", *(session.restorers if session.loaded else compared_methods()))
         ]
-        panes: list[QWidget] = (
-            [self.photo, *results] if is_photo else [self.panes["original"], *results, self.scores]
-        )
-        if entry and entry.faceless:
-            panes = [self.photo]
+        panes: list[QWidget] = [*results] if is_photo else [self.panes["original"], *results, self.scores]
         if panes != self.shown:
             self.show_only(panes)
         for name in self.panes:
             self._show_result(name, entry)
-        self.photo.show_entry(entry if is_photo else None)
         if not is_photo:
             self.scores.show_scores(self._gallery.scored)
 

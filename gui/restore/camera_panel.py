@@ -29,8 +29,8 @@ class CameraPanel(QWidget):
         self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.figures.setToolTip(
             plain_tip(
-                "Both are correlations. A regressor learns landmarks from simulated faces alone; if the camera "
-                "is right, it does as well on the real degraded faces."
+                "A regressor learns landmarks from simulated faces alone, and its answers are compared with the "
+                "true ones. If the camera is right, it does as well on the real degraded faces."
             )
         )
         self.tone, self.blur = Plot("tone ± noise"), Plot("blur, pixels")
@@ -80,8 +80,10 @@ class CameraPanel(QWidget):
         self.verdict.setText(restorer.reason)
         if verdict := restorer.verdict:
             self.figures.setText(
-                f"Mean faces agree to {verdict.likeness:.2f}. Landmarks are found to {verdict.real_transfer:.2f} "
-                f"in real faces and {verdict.simulated_transfer:.2f} in simulated ones."
+                "Correlations, where 1 is perfect:\n"
+                f"{verdict.likeness:.2f}  real and simulated mean face\n"
+                f"{verdict.real_transfer:.2f}  inferred landmarks, real faces\n"
+                f"{verdict.simulated_transfer:.2f}  the same, simulated faces"
             )
         self._draw(model.camera)
         if study := session.study:

@@ -1,4 +1,4 @@
-"""Everything that the Restore tab writes."""
+"""Writing aligned faces, their sheet and scores, and the restorer."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,6 +8,7 @@ from bayeslens.engine.faces.workflow.export import export_faces, output_names
 from bayeslens.engine.faces.workflow.scores import write_scores
 from bayeslens.engine.faces.workflow.sheet import contact_sheet
 from bayeslens.engine.images import BatchReport, ExportOptions, Output, plan_outputs, write_image
+from bayeslens.engine.wording import counted
 from bayeslens.gui.restore.gallery import Gallery
 from bayeslens.gui.restore.session import Session
 from bayeslens.gui.restore.sheet import SheetView
@@ -16,6 +17,11 @@ from bayeslens.gui.widgets.export_dialog import ExportDialog
 from bayeslens.gui.widgets.tab import Tab
 
 _PICTURES = {".png": "PNG", ".tif": "TIFF", ".jpg": "JPEG"}
+
+
+def picture_formats(first: str) -> dict[str, str]:
+    """For a save dialog, starting with this suffix."""
+    return {first: _PICTURES.get(first.lower(), "TIFF")} | _PICTURES
 
 
 class Exports:
@@ -28,7 +34,7 @@ class Exports:
     def restorer(self) -> None:
         if photo_restorer := self._session.photo_restorer():
             formats = {SUFFIX: "BayesLens restorer"}
-            self._save(
+            self.save(
                 "Save the restorer",
                 f"faces{SUFFIX}",
                 formats,
@@ -40,17 +46,16 @@ class Exports:
         result = entry.results.get(self._session.chosen_name) if entry else None
         if entry and (face := entry.aligned) and restorer and result:
             name = plan_outputs(output_names([entry.face]), Path())[0].path
-            formats = {name.suffix: _PICTURES.get(name.suffix.lower(), "TIFF")} | _PICTURES
-            self._save(
+            self.save(
                 "Export this face",
                 f"{name.stem}-{restorer.method}{name.suffix}",
-                formats,
+                picture_formats(name.suffix),
                 lambda path: face.write(Output(path, overwrite=True), result, restorer),
             )
 
     def sheet(self) -> None:
         faces, synthetic = self._sheet.face_results(), self._sheet.synthetic
-        self._save(
+        self.save(
             "Export the contact sheet",
             "contact-sheet.png",
             _PICTURES,
@@ -59,7 +64,7 @@ class Exports:
 
     def scores(self) -> None:
         faces = [entry.face_results() for entry in self._gallery.scored]
-        self._save(
+        self.save(
             "Export the scores",
             "scores.csv",
             {".csv": "CSV"},
@@ -68,7 +73,7 @@ class Exports:
 
     def every_face(self) -> None:
         """Restore all the listed faces into a folder that mirrors theirs, replacing nothing."""
-        faces = [entry.face for entry in self._gallery.restorable]
+        faces = [entry.face for entry in self._gallery.entries]
         restorer, photo_restorer = self._session.chosen, self._session.photo_restorer()
         if not (restorer and photo_restorer):
             return
@@ -86,10 +91,10 @@ class Exports:
 
             self.runner.submit(work, finish, text="Restoring faces")
 
-        summary = f"{len(faces):,} aligned faces, by the method “{restorer.method}”."
+        summary = f"{counted(len(faces), 'aligned face')}, by the method “{restorer.method}”."
         self.dialog.ask("Export all faces", summary, start)
 
-    def _save(self, title: str, name: str, formats: dict[str, str], write: Callable[[Path], object]) -> None:
+    def save(self, title: str, name: str, formats: dict[str, str], write: Callable[[Path], object]) -> None:
         if path := dialogs.choose_save_path(self._tab, title, name, formats):
             self.runner.submit(
                 lambda: write(path), lambda _: self._tab.say(f"Saved {path}"), text=f"Writing {path.name}"

@@ -1,40 +1,33 @@
 """The faces to restore and their results, worked out in small steps so that the face in view comes first."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.faces.datasets.eye_corrections import write_eye_correction
 from bayeslens.engine.faces.datasets.sets import FaceInPhoto
 from bayeslens.engine.faces.methods import restore_methods
 from bayeslens.engine.faces.photos import AlignedFace, NoFaceError, Result, restore_faces
 from bayeslens.engine.faces.restorer import Restorer
-from bayeslens.engine.faces.workflow.export import Face, LazyPhotoRestorer
+from bayeslens.engine.faces.workflow.export import Face, LazyPhotoRestorer, cut_face
 from bayeslens.engine.faces.workflow.scores import FaceResults, given_results
+from bayeslens.engine.faces.workflow.setup import REAL
 from bayeslens.engine.faces.workflow.sheet import SHEET_FACES
-from bayeslens.engine.faces.workflow.study import DRAWN_FACES_ONLY
-from bayeslens.engine.images import ImageFile, open_image, to_display, to_screen
+from bayeslens.engine.faces.workflow.whole import Photo, photos_of
+from bayeslens.engine.images import ImageFile, open_image
 from bayeslens.gui.restore.session import Session
 from bayeslens.gui.widgets.bridge import JobRunner
 
 # Faces in one step. A slider has to wait for the step that is running.
 _STEP_FACES, _SLOW_STEP_FACES = 24, 2
-_WITHHELD = (
-    f"{DRAWN_FACES_ONLY}, so yours is left as it is.\n\n"
-    "To restore it, choose “Real” and two folders of faces, or load a saved restorer (Ctrl+L). "
-    "To see what a method makes of it all the same, choose that method under “Use ★”."
-)
 
 
 @dataclass(eq=False)
 class Entry:
     face: Face
     aligned: AlignedFace | None = None
-    photo: np.ndarray | None = None
     problem: str = ""
     #: The photo is sound, but no face was found in it.
     faceless: bool = False
@@ -45,14 +38,13 @@ class Entry:
         return FaceResults(self.face.name, dict(self.results))
 
     def forget(self) -> None:
-        self.aligned, self.photo, self.problem, self.faceless = None, None, "", False
+        self.aligned, self.problem, self.faceless = None, "", False
         self.results, self.made_by = {}, {}
 
 
 class Gallery(QObject):
     entries_changed = Signal()
     updated = Signal()
-    complained = Signal(str)
 
     def __init__(self, session: Session, runner: JobRunner, parent: QObject) -> None:
         super().__init__(parent)
@@ -60,7 +52,9 @@ class Gallery(QObject):
         self.row = 0
         self.new_images: list[ImageFile] = []
         self.working = False
+        self.active = False
         self._wanted_name = ""
+        self._photos: dict[tuple[Path, str], Photo] = {}
         self._session, self._runner = session, runner
         self._runner.busy_changed.connect(self._on_busy)
         session.study_changed.connect(self._list_entries)
@@ -75,10 +69,6 @@ class Gallery(QObject):
         return [entry for entry in self.entries if isinstance(entry.face, AlignedFace)]
 
     @property
-    def restorable(self) -> list[Entry]:
-        return self.entries if self._session.takes_photos else self.scored
-
-    @property
     def page_start(self) -> int:
         return self.row // SHEET_FACES * SHEET_FACES
 
@@ -87,9 +77,13 @@ class Gallery(QObject):
         """The faces on the contact sheet."""
         return self.entries[self.page_start : self.page_start + SHEET_FACES]
 
-    def problem_with(self, entry: Entry) -> str:
-        withheld = isinstance(entry.face, FaceInPhoto) and not self._session.takes_photos
-        return _WITHHELD if withheld else entry.problem
+    def photo_of(self, face: FaceInPhoto) -> Photo:
+        return self._photos[face.root, face.image]
+
+    def set_active(self, active: bool) -> None:
+        """Faces are restored by every method only while they are compared."""
+        self.active = active
+        self.resume()
 
     def is_final(self, entries: Sequence[Entry]) -> bool:
         return bool(entries and self._session.restorers) and self._next_step(entries) is None
@@ -99,29 +93,23 @@ class Gallery(QObject):
         self._list_entries()
 
     def show(self, row: int) -> None:
-        previous, before = self.current, self.page
+        before = self.page
         self.row, self._wanted_name = row, self.entries[row].face.name
-        if previous and previous is not self.current:
-            previous.photo = None
         for entry in before:
             if isinstance(entry.face, FaceInPhoto) and entry not in self.page:
                 entry.forget()
         self.resume()
 
-    def set_eyes(self, eyes: np.ndarray | None) -> None:
-        """Correct the eyes in the current photo, and save that. None has them found again."""
-        if (entry := self.current) and isinstance(face := entry.face, FaceInPhoto):
-            try:
-                warning = write_eye_correction(face, eyes)
-            except BayesLensError as error:
-                warning = f"{error} The eyes stay where you put them only until the faces are read again."
-            if warning:
-                self.complained.emit(warning)
-            self.entries[self.row] = Entry(replace(face, eyes=eyes, eyes_are_final=True), photo=entry.photo)
-            self.resume()
+    def forget_photo(self, path: Path) -> None:
+        """Its faces are to be cut out again."""
+        self.entries = [
+            Entry(entry.face) if isinstance(entry.face, FaceInPhoto) and entry.face.path == path else entry
+            for entry in self.entries
+        ]
+        self.resume()
 
     def resume(self) -> None:
-        if self.current and not self.working:
+        if self.active and self.current and not self.working:
             steps = (self._next_step(entries) for entries in ([self.current], self.page, self.scored))
             if step := next(filter(None, steps), None):
                 self.working = True
@@ -133,22 +121,24 @@ class Gallery(QObject):
         session = self._session
         faces: list[Face] = []
         if session.study or session.loaded:
-            faces = [FaceInPhoto(image.root, image.name) for image in self.new_images]
+            # What an experiment has learned never touches the user's photos.
+            new = self.new_images if session.setup.mode == REAL else []
+            faces = [FaceInPhoto(image.root, image.name) for image in new]
             faces += session.study.faces if session.study else ()
         self.entries = [Entry(face) for face in faces]
+        photos = photos_of(face for face in faces if isinstance(face, FaceInPhoto))
+        self._photos = {(photo.root, photo.name): photo for photo in photos}
         self.row = next((at for at, face in enumerate(faces) if face.name == self._wanted_name), 0)
         self.entries_changed.emit()
         self.resume()
 
     def _next_step(self, entries: Sequence[Entry]) -> Callable[[], None] | None:
-        usable = [entry for entry in entries if not self.problem_with(entry)]
+        usable = [entry for entry in entries if not entry.problem]
         if given := [entry for entry in usable if isinstance(entry.face, AlignedFace) and not entry.aligned]:
             return partial(self._score_inputs, given[:_STEP_FACES])
         photo_restorer = self._session.photo_restorer()
         for entry in usable:
-            unopened = not (entry.aligned or entry.faceless) or (
-                entry is self.current and entry.photo is None
-            )
+            unopened = not (entry.aligned or entry.faceless)
             if photo_restorer and isinstance(entry.face, FaceInPhoto) and unopened:
                 return partial(self._open, entry, entry.face, photo_restorer)
         for name, restorer in self._session.restorers.items():
@@ -169,19 +159,14 @@ class Gallery(QObject):
         self._submit(lambda: [given_results(face) for face in faces], keep, entries)
 
     def _open(self, entry: Entry, face: FaceInPhoto, photo_restorer: LazyPhotoRestorer) -> None:
-        known = entry.aligned
-
-        def work() -> tuple[AlignedFace | None, np.ndarray]:
-            photo = open_image(face.path)
+        def work() -> AlignedFace | None:
             try:
-                aligned = known or photo_restorer().cut(face, photo)
+                return cut_face(photo_restorer(), face, open_image(face.path))
             except NoFaceError:
-                aligned = None
-            return aligned, to_screen(to_display(photo.values, (0, photo.white)), photo.metadata.icc_profile)
+                return None
 
-        def keep(opened: tuple[AlignedFace | None, np.ndarray]) -> None:
-            entry.aligned, entry.faceless = opened[0], opened[0] is None
-            entry.photo = opened[1] if entry is self.current else None
+        def keep(aligned: AlignedFace | None) -> None:
+            entry.aligned, entry.faceless = aligned, aligned is None
             entry.results |= given_results(entry.aligned) if entry.aligned else {}
 
         self._submit(work, keep, [entry])

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QBoxLayout, QFrame, QPushButton, QScrollArea, QWid
 from bayeslens.gui.widgets.text import plain_tip
 
 
-def column(*widgets: QWidget, spacing: int = 4) -> QWidget:
-    return _box(QBoxLayout.Direction.TopToBottom, widgets, spacing)
+def column(*widgets: QWidget, spacing: int = 4, stretched: QWidget | None = None) -> QWidget:
+    return _box(QBoxLayout.Direction.TopToBottom, widgets, spacing, stretched)
 
 
 def row(*widgets: QWidget) -> QWidget:
@@ -31,11 +31,16 @@ def small_button(text: str, tip: str) -> QPushButton:
     return button
 
 
-def _box(direction: QBoxLayout.Direction, widgets: tuple[QWidget, ...], spacing: int) -> QWidget:
+def _box(
+    direction: QBoxLayout.Direction,
+    widgets: tuple[QWidget, ...],
+    spacing: int,
+    stretched: QWidget | None = None,
+) -> QWidget:
     box = QWidget()
     layout = QBoxLayout(direction, box)
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(spacing)
     for widget in widgets:
-        layout.addWidget(widget)
+        layout.addWidget(widget, int(widget is stretched))
     return box

@@ -1,4 +1,4 @@
-"""What the tab remembers of its setup between runs."""
+"""What the tab remembers of its setup and its options between runs."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -7,9 +7,13 @@ from PySide6.QtCore import QSettings
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.faces.datasets.degradations import parse_degradation
+from bayeslens.engine.faces.workflow.options import PhotoOptions
 from bayeslens.engine.faces.workflow.setup import CLEAN, DEGRADED, EXPERIMENT, ROLES, Setup
 from bayeslens.gui.restore.setup_panel import SIZES
 from bayeslens.gui.widgets.tab import saved_folder, saved_value
+
+# The strength and the enlargement suit certain photos, so each run starts from their defaults.
+_REMEMBERED = ("denoise_rest", "crops")
 
 
 def save_setup(settings: QSettings, setup: Setup) -> None:
@@ -36,3 +40,12 @@ def saved_setup(settings: QSettings, default: Setup) -> Setup:
     with suppress(BayesLensError):
         setup = replace(setup, steps=tuple(parse_degradation(saved_value(settings, "degradation", ""))))
     return setup
+
+
+def save_options(settings: QSettings, options: PhotoOptions) -> None:
+    for name in _REMEMBERED:
+        settings.setValue(name, getattr(options, name))
+
+
+def saved_options(settings: QSettings) -> PhotoOptions:
+    return PhotoOptions(**{name: saved_value(settings, name, False) for name in _REMEMBERED})

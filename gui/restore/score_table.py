@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 
 from bayeslens.engine.faces.methods import compared_methods
 from bayeslens.engine.faces.workflow.scores import mean_scores, result_titles
+from bayeslens.engine.wording import counted
 from bayeslens.gui.restore.gallery import Entry
 from bayeslens.gui.widgets.text import ElidedLabel, heading, plain_label
 
@@ -35,7 +36,7 @@ class ScoreTable(QWidget):
 
     def show_scores(self, entries: list[Entry]) -> None:
         means = mean_scores([entry.face_results() for entry in entries])
-        self.title.setText(f"All {len(entries)} test faces")
+        self.title.setText(counted(len(entries), "test face"))
         for name, (psnr, ssim) in self.cells.items():
             psnr.setText(f"{means[name][0]:.1f}" if name in means else "…")
             ssim.setText(f"{means[name][1]:.2f}" if name in means else "…")

@@ -30,7 +30,7 @@ class Session(QObject):
     #: The faces or the training sets are others, or gone.
     study_changed = Signal()
     restorers_changed = Signal()
-    #: What is wrong with the chosen folders.
+    #: What was left out of the chosen folders.
     complained = Signal(str)
     #: Whatever was complained of no longer applies.
     restarted = Signal()
@@ -39,6 +39,8 @@ class Session(QObject):
         super().__init__(parent)
         self.setup = Setup()
         self.sets: dict[str, FaceSet] = {}
+        #: A sentence for each thing that keeps the folders from being used.
+        self.obstacles: list[str] = []
         self.study: Study | None = None
         #: By the name of their method.
         self.restorers: dict[str, Restorer] = {}
@@ -66,10 +68,6 @@ class Session(QObject):
     def chosen(self) -> Restorer | None:
         return self.restorers.get(self.chosen_name)
 
-    @property
-    def takes_photos(self) -> bool:
-        return self.study is None or self.study.takes_photos(self.method)
-
     def photo_restorer(self) -> LazyPhotoRestorer | None:
         """With the chosen restorer, or for the moment with any."""
         if loaded := self.loaded:
@@ -88,7 +86,7 @@ class Session(QObject):
         self._opener.cancel()
         self._fitter.cancel()
         self._settle.start()
-        self.loaded = None
+        self.loaded, self.obstacles = None, []
         self.restarted.emit()
         self.setup_changed.emit()
         self._set_study(None)
@@ -110,9 +108,7 @@ class Session(QObject):
         self._opener.submit(lambda: load_restorer(path), show, text=f"Loading {path.name}")
 
     def choose(self, method: str) -> None:
-        took_photos, self.method = self.takes_photos, method
-        if self.takes_photos != took_photos:
-            self.study_changed.emit()
+        self.method = method
         self.restorers_changed.emit()
 
     def set_option(self, name: str, value: object) -> None:
@@ -134,7 +130,7 @@ class Session(QObject):
                 for name, restorer in fit_compared(study.sets, options):
                     publish(partial(self._add_fitted, name, restorer))
 
-        self._fitter.submit(work, on_partial=lambda show: show(), text="Reading faces")
+        self._fitter.submit(work, on_partial=lambda show: show(), on_error=self._fail, text="Reading faces")
 
     def _tune(self) -> None:
         """Fit again each restorer whose options are no longer those that the user has set."""
@@ -163,10 +159,14 @@ class Session(QObject):
         return self.options | {option.name: None for option in RESTORERS.options if option.default is None}
 
     def _set_sets(self, sets: dict[str, FaceSet], obstacles: list[str]) -> None:
-        self.sets = sets
-        if problems := obstacles + [problem for faces in sets.values() for problem in faces.problems]:
+        self.sets, self.obstacles = sets, obstacles
+        if problems := [problem for faces in sets.values() for problem in faces.problems]:
             self.complained.emit(" ".join(problems))
         self.sets_changed.emit()
+
+    def _fail(self, problem: str) -> None:
+        self.obstacles = [problem]
+        self._set_study(None)
 
     def _set_study(self, study: Study | None) -> None:
         self._tuner.cancel()

@@ -92,13 +92,14 @@ def test_the_released_landmarks_tab_returns(released, open_window, settle, tmp_p
 
 def test_the_released_restore_tab_returns(released, open_window, tmp_path):
     tab = open_window("Restore").current_tab
-    assert "real" in chosen(tab)
+    assert tab.jobs.tabText(tab.jobs.currentIndex()) == "Learn my camera" and tab.comparing
     assert (65, 46) in chosen(tab)
     assert "Evidence" in pages(tab)
     assert ticked(tab)["Same name, other person"]
     assert not ticked(tab)["Colour"]
     assert tab.setup.degradation.steps() == (("blur", 2.5), ("noise", 7.0))
     assert {"clean", "webcam, José", "experiment"} <= {label.text() for label in tab.findChildren(QLabel)}
+    tab.show_experiment()  # The saved folders are empty, and the right-hand panel shows only beside faces.
     assert widths(tab)[::2] == pytest.approx([330, 370], abs=20)
 
 
@@ -128,6 +129,8 @@ def test_every_tab_opens_and_is_saved_again_whatever_its_settings_hold(
     window = open_window("Landmarks")
     for title in TAB_TIPS:
         tab = window.open_in(title)
+        if title == "Restore":
+            tab.show_experiment()  # The job that has all three panes.
         assert tab.findChild(QSplitter).orientation() == Qt.Orientation.Horizontal
         assert min(widths(tab)) > 100
         tab.cancel_jobs()
