@@ -8,11 +8,12 @@ import pytest
 from face_folders import SIZE, serving, stay_on_loopback, two_astronauts, write_faces
 from PIL import ImageCms
 
-from bayeslens.engine import Annotation, psnr, read_image, restore_photo, write_image
+from bayeslens.engine import Annotation, psnr, read_image, write_image
 from bayeslens.engine.cli.main import main
 from bayeslens.engine.faces.datasets import loading, london
 from bayeslens.engine.faces.datasets.eye_corrections import Corrections, read_corrections, write_corrections
 from bayeslens.engine.faces.datasets.loading import FaceLoader
+from bayeslens.engine.faces.whole.api import restore_photo
 from bayeslens.engine.images import open_image
 from bayeslens.engine.landmarks.scheme import Scheme
 from bayeslens.engine.landmarks.store.directory import Store

@@ -8,8 +8,9 @@ from face_folders import SIZE, fit, registering_lift, serving, write_faces
 from PySide6.QtCore import QPointF, Qt
 from skimage import data
 
-from bayeslens.engine import psnr, read_image, restore_photo, write_image
+from bayeslens.engine import psnr, read_image, write_image
 from bayeslens.engine.faces.datasets import london
+from bayeslens.engine.faces.whole.api import restore_photo
 
 LEFT = Qt.MouseButton.LeftButton
 

@@ -7,8 +7,9 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QAbstractButton
 
-from bayeslens.engine import psnr, read_image, restore_photo, write_image
+from bayeslens.engine import psnr, read_image, write_image
 from bayeslens.engine.cli.main import main
+from bayeslens.engine.faces.whole.api import restore_photo
 from bayeslens.gui.widgets.picture import from_qimage
 
 LEFT = Qt.MouseButton.LeftButton
