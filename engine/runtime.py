@@ -1,8 +1,8 @@
 """Every private API that BayesLens uses, and every change that it makes to the whole process.
 
 Each says what it gains. Importing this module, or any other of the engine, changes nothing. A program that uses
-the engine meets only `single_blas_thread` and `import_onnxruntime`, which undo their changes. The last section is
-for BayesLens's own two programs, which own their process.
+the engine meets only `single_blas_thread`, `without_pillows_size_guard` and `import_onnxruntime`, which undo their
+changes. The last section is for BayesLens's own two programs, which own their process.
 """
 
 import _thread
@@ -95,6 +95,41 @@ def import_onnxruntime() -> Any:
             del os.environ[name]
         else:
             os.environ[name] = before
+
+
+# Pillow
+
+
+class _NoSizeGuard:
+    """Lifts Pillow's limit on pixels while any block asks for it, and then puts the host program's back.
+
+    Pillow warns from 89 megapixels and refuses twice that, which phones and scanners exceed, and it has no
+    limit for a single file. BayesLens checks every header against its own.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._limit: int | None = None
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        import PIL.Image
+
+        with self._lock:
+            if not self._holders:
+                self._limit, PIL.Image.MAX_IMAGE_PIXELS = PIL.Image.MAX_IMAGE_PIXELS, None
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if not self._holders:
+                    PIL.Image.MAX_IMAGE_PIXELS = self._limit
+
+
+without_pillows_size_guard = _NoSizeGuard()
 
 
 # imagecodecs

@@ -1,11 +1,11 @@
 """The entry point of the bayeslens command. Qt is imported late, so that its absence can be explained."""
 
-import argparse
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bayeslens.engine.cli.parser import StrictParser
 from bayeslens.engine.runtime import call_on_termination, exit_on_interrupt, keeping_plain_import
 from bayeslens.gui.platform_check import explain_missing_library, explain_platform_failure
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def main(argv: Sequence[str] | None = None) -> int:
     exit_on_interrupt()
-    parser = argparse.ArgumentParser(prog="bayeslens", description="Open the BayesLens window.")
+    parser = StrictParser(prog="bayeslens", description="Open the BayesLens window.")
     parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="images or folders to open")
     parser.add_argument(
         "--tab",

@@ -3,11 +3,11 @@
 import numpy as np
 
 from bayeslens.engine.denoising.colour import to_opponent
-from bayeslens.engine.denoising.groups.whitening import local_level
+from bayeslens.engine.denoising.groups.whitening import Whitener, local_level
 from bayeslens.engine.denoising.learned.features import flattened, grain_input
-from bayeslens.engine.denoising.learned.grain import GrainPlan
 from bayeslens.engine.denoising.learned.meter import measure_grain
 from bayeslens.engine.denoising.noise import NoiseModel
+from bayeslens.engine.denoising.patchwise.plan import NoisyImage
 from training.camera import photo_pair
 from training.pictures import Pictures
 
@@ -24,8 +24,8 @@ def grain_example(rng: np.random.Generator, pictures: Pictures) -> np.ndarray:
         clean, noisy = photo_pair(rng, pictures, _SIDE, clean_share=0.03, smoothed_share=0.6)
         noise = measure_grain(noisy, 0.0, 1.0).noise
     noise = flattened(noise.scaled(np.exp(_MISREADING * rng.standard_normal())), len(to_opponent(noisy)))
-    plan, level = GrainPlan(noisy, noise, "default"), local_level(noise, noisy)
-    channels = plan.in_units_of_noise(noisy)
+    image, whitener = NoisyImage(noisy, noise.sigma), Whitener(noise, noisy.shape)
+    channels, level = whitener.whiten(image.planes(noisy)), local_level(noise, noisy)
     true_noise = np.zeros((3, _SIDE, _SIDE), np.float32)
-    true_noise[: len(channels)] = (channels - plan.in_units_of_noise(clean)) / level
+    true_noise[: len(channels)] = (channels - whitener.whiten(image.planes(clean))) / level
     return np.concatenate([grain_input(channels, level), true_noise])

@@ -1,7 +1,7 @@
 """Finding out what is wrong with an image: its defects, and the kind and level of its noise."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from bayeslens.engine.denoising.defects import repair
 from bayeslens.engine.denoising.learned.meter import SMALLEST_SIDE, measure_grain
 from bayeslens.engine.denoising.noise import NoiseModel, ShotNoise, estimate_noise_model
 from bayeslens.engine.denoising.noise.drawings import noise_of_drawing
-from bayeslens.engine.denoising.noise.model import thinned
+from bayeslens.engine.denoising.noise.model import Grain, thinned
 from bayeslens.engine.denoising.noise.shot_estimate import find_shot_noise
 from bayeslens.engine.denoising.plan import Noise, NoisyPlane, gaussian_model
 
@@ -19,9 +19,14 @@ _CLEAN = 3 / 255
 # Nor is it believed unless a reading this many errors lower still reaches the second share. The three lie between
 # what the meter reads on clean, textured photos and on the least noisy of 50 high-ISO ones.
 _ERRORS, _BELIEVED = 3, 1.65 / 255
+# As its error grows from the first of these to the second, texture makes up more of what the meter reads, and the
+# noise is taken to be less, down to the last share. On the 50 high-ISO photos the error is under 0.3.
+_UNSURE, _LEAST_TRUST = (0.35, 0.55), 0.6
 # A camera smooths weak noise where the meter reads best, in the plain areas. This much is added in quadrature,
 # which was chosen along with `AFTER_NETWORK`.
 _HIDDEN_BY_CAMERA = 7 / 255
+# What the network leaves grows little with the noise, so the passes after it add this much more.
+_LEFT_BY_NETWORK = 24 / 255
 # The estimate from flat blocks is the more exact, and is taken where it is within this factor of the meter's,
 # wherever the noise has this share of its highest amplitude.
 _AGREEMENT, _AUDIBLE = 1.55, 0.25
@@ -89,12 +94,16 @@ def _by_meter(pixels: np.ndarray, plane: NoisyPlane, strength: float) -> Noise:
         return faint if gaussian_model(faint, pixels).sigma < most else _NO_NOISE
     if shot_noise := _shot_noise(pixels, plane):
         return shot_noise
+    trust = float(np.interp(reading.error, _UNSURE, (1, _LEAST_TRUST)))
     if not reading.noise.is_smoothed:
         gaussian = estimate_noise_model(pixels, plane.ignored)
-        if _agree(gaussian, reading.noise):
-            return gaussian if gaussian.is_flat else gaussian.scaled(_FLATTEST_BLOCKS_BIAS)
+        if _agree(gaussian, reading.noise) and (trust == 1 or _grow_alike(gaussian, reading.noise)):
+            return gaussian.scaled(trust * (1 if gaussian.is_flat else _FLATTEST_BLOCKS_BIAS))
     hidden = _HIDDEN_BY_CAMERA if is_8_bit and is_colour and reading.noise.is_smoothed else 0
-    return reading.noise.scaled(math.hypot(reading.typical, hidden) / reading.typical)
+    level = math.hypot(reading.typical, hidden)
+    grain = reading.noise.scaled(trust * level / reading.typical)
+    assert isinstance(grain, Grain)
+    return replace(grain, understated=math.hypot(level, trust**2 * _LEFT_BY_NETWORK) / level)
 
 
 def _agree(estimate: NoiseModel, reading: NoiseModel) -> bool:
@@ -104,6 +113,11 @@ def _agree(estimate: NoiseModel, reading: NoiseModel) -> bool:
     )
     ratios = (estimated / read)[read > _AUDIBLE * read.max()]
     return bool(np.all((ratios > 1 / _AGREEMENT) & (ratios < _AGREEMENT)))
+
+
+def _grow_alike(estimate: NoiseModel, reading: NoiseModel) -> bool:
+    """Whether the estimate keeps up at every brightness. Flat blocks miss grain that JPEG has left in patches."""
+    return bool(np.all(_AGREEMENT * estimate.gain(reading.brightness) > reading.gains))
 
 
 def _has_256_levels(sample: np.ndarray, white: float) -> bool:

@@ -46,9 +46,8 @@ class Filtering:
         if isinstance(found.noise, ShotNoise):
             plan = self._counted(found.pixels, found.noise, factors, learned)
         elif is_grain:
-            grain = GrainPlan(
-                found.pixels, _multiplied(flattened(found.noise, len(factors)), factors), self.effort
-            )
+            assert isinstance(found.noise, Grain)
+            grain = GrainPlan(found.pixels, found.noise, factors, self.effort)
             plan = Plan(grain.tiles, grain.render, found.noise)
         else:
             refine = refine_white if learned and self.effort != "fast" else None

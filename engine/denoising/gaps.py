@@ -1,7 +1,7 @@
 """Filling in missing pixels, so that a denoiser can work round them."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import gaussian_filter, maximum_filter, minimum_filter
 
 from bayeslens.engine.denoising.tiles import float_type
 
@@ -19,6 +19,11 @@ def fill_gaps(values: np.ndarray, missing: np.ndarray) -> np.ndarray:
     if missing.any() and not missing.all():
         filled[missing] = _spread(filled, (~missing).astype(filled.dtype))[missing]
     return filled
+
+
+def wide_gaps(missing: np.ndarray) -> np.ndarray:
+    """H×W: the gaps of at least 3×3 pixels. To avoid scattered ones too would leave nowhere to read the noise."""
+    return maximum_filter(minimum_filter(np.atleast_3d(missing).any(axis=2), 3), 3)
 
 
 def _spread(total: np.ndarray, weight: np.ndarray) -> np.ndarray:

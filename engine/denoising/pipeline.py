@@ -119,7 +119,11 @@ class Pipeline:
 
 
 def _ignored(plane: Image) -> np.ndarray | None:
-    masks = [] if plane.missing is None else [np.atleast_3d(plane.missing).any(axis=2)]
+    masks = []
+    if plane.missing is not None:
+        from bayeslens.engine.denoising.gaps import wide_gaps
+
+        masks.append(wide_gaps(plane.missing))
     # An alpha that hides everything says nothing of which pixels count.
     if plane.alpha is not None and plane.alpha.any() and not plane.alpha.all():
         masks.append(plane.alpha == 0)

@@ -32,7 +32,7 @@ class NoisyPlane:
     noise_measured: bool = False
     #: As far as the file says, this is a channel of an instrument and not a photo.
     scientific: bool = False
-    #: H×W, True where pixels say nothing of the noise: transparent ones, and missing ones, which are filled in.
+    #: H×W, True where pixels say nothing of the noise: transparent ones, and wide gaps, which are filled in.
     ignored: np.ndarray | None = None
     #: One for each opponent channel, in the image's units. They take the place of a fit.
     priors: Sequence["SparsePrior"] = ()

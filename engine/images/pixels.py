@@ -7,7 +7,8 @@ from bayeslens.engine.errors import BayesLensError
 
 _SENSOR_WHITES = (255, 1023, 4095, 16383, 65535)
 _OVERSHOOT = 2  # Noise carries floats past their white, since nothing clips them.
-_STAND_IN = np.float32(1e38)  # Maps mark their gaps with the largest float of either sign.
+# Maps mark their gaps with about the largest float32 or float64, of either sign. What lies between is data.
+_STAND_IN, _DATA_BETWEEN = np.float32(1e38), (1e39, 1e308)
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601
 
 
@@ -59,7 +60,9 @@ def white_for(peak: float, dtype: DTypeLike) -> float:
 def is_gap(values: np.ndarray, no_data: float | None = None) -> np.ndarray:
     """Where an array of any shape holds NaN, infinity, a number that stands in for those, or `no_data`."""
     gaps = ~(np.abs(values) < _STAND_IN) if values.dtype.kind == "f" else np.zeros(values.shape, bool)
-    if no_data is not None and abs(no_data) < float(_STAND_IN):
+    if values.dtype.itemsize > 4 and gaps.any():
+        gaps &= ~((np.abs(values) > _DATA_BETWEEN[0]) & (np.abs(values) < _DATA_BETWEEN[1]))
+    if no_data is not None and (values.dtype.itemsize > 4 or abs(no_data) < float(_STAND_IN)):
         gaps |= values == (np.float32(no_data) if values.dtype == np.float32 else np.float64(no_data))
     return gaps
 

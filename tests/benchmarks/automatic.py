@@ -38,6 +38,7 @@ def photos():
     methods = {
         "input": lambda noisy: noisy,
         "default": ours,
+        "fast": partial(ours, effort="fast"),
         "best": partial(ours, effort="best"),
         "nonlocal": partial(ours, method="nonlocal"),
         "nonlocal at σ 14": partial(ours, sigma=14, method="nonlocal"),
@@ -48,6 +49,9 @@ def photos():
             [[score(mean, each(noisy)) for each in methods.values()] for _, noisy, mean in pairs(name)]
         )
         show(name, dict(zip(methods, rows.mean(axis=0), strict=True)) | {"0.1.0": RELEASED[name]})
+        if name == "polyu":  # Settings were fitted on every third crop.
+            unseen = np.delete(rows, np.s_[::3], axis=0)
+            show("the crops that were not fitted on", dict(zip(methods, unseen.mean(axis=0), strict=True)))
         verdict(f"{name}, dB", rows[:, 1].mean(), at_least=least)
         verdict(f"{name}, least gain of a crop", np.min(rows[:, 1] - rows[:, 0]), at_least=0)
 
@@ -163,15 +167,22 @@ def speed():
     )
     show("512×512 grey with σ, ms", {name: 1000 * time for name, time in times.items()})
     verdict("best effort, share of DnCNN's time", times["best"] / times["DnCNN"], at_most=0.5)
-    for shape, repeats in (((512, 512), 9), ((3000, 4000), 2)):
-        photo = large_photo(*shape)
-        times = race(
-            {method: partial(ours, photo, method=method) for method in ("auto", "nonlocal")}, repeats
-        )
-        show(f"a photo of {shape}, s", times)
-        verdict("share of the nonlocal filter's time", times["auto"] / times["nonlocal"], at_most=0.5)
+    against_the_filter(large_photo(512, 512), 9)
+
+
+def against_the_filter(photo, repeats):
+    """The nonlocal filter alone, with no σ, was the default of version 0.1.0."""
+    times = race({method: partial(ours, photo, method=method) for method in ("auto", "nonlocal")}, repeats)
+    show(f"a photo of {photo.shape[:2]}, s", times)
+    verdict("share of the nonlocal filter's time", times["auto"] / times["nonlocal"], at_most=0.5)
+    return times["auto"]
+
+
+def large():
+    photo = large_photo(3000, 4000)
+    on_all_threads = against_the_filter(photo, 2)
     with use_threads(1):
-        verdict("two threads against one", seconds(partial(ours, photo)) / times["auto"], at_least=1.7)
+        verdict("two threads against one", seconds(partial(ours, photo)) / on_all_threads, at_least=1.7)
 
 
 def memory():
@@ -184,4 +195,4 @@ def memory():
 
 
 if __name__ == "__main__":
-    run_sections(photos, confocal, clean, known, blind, speed, memory)
+    run_sections(photos, confocal, clean, known, blind, speed, large, memory)

@@ -81,7 +81,8 @@ def test_the_tabs_show_the_same_face(open_window, settle, qtbot, folder, title):
             assert tab.editor.face.points == pytest.approx(POINTS, abs=1e-3)
         else:
             assert tab.session.is_final("auto")
-        assert not tab.banner.text()
+        # A .pts file cannot say whether its points are on a mirrored image as stored or as shown.
+        assert not tab.banner.text() or (title == "Landmarks" and "EXIF orientation" in tab.banner.text())
         qtbot.keyClick(tab, Qt.Key.Key_D if title == "Landmarks" else Qt.Key.Key_Right)
 
 

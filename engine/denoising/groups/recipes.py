@@ -49,16 +49,19 @@ RECIPES = {
     ),
 }
 
-#: The passes that follow the network for real noise. It has left little, so they shrink gently. They were chosen
-#: one constant at a time, on the five `cc` crops and every third `polyu` crop of the benchmark.
+#: The passes that follow the network for real noise. It has left little, so they shrink gently. These and the next
+#: were fitted by Gauss-Newton too, on the five `cc` crops of the benchmark, every third `polyu` crop, and six Kodak
+#: photos with simulated noise, whose sharp truth holds the smoothing in check.
 AFTER_NETWORK = {
-    "fast": (Pass(8, 8, 16, 24, 8, 0.2, 0.2, 0.06, 1.2, 1),),
-    "default": (
-        Pass(8, 8, 16, 40, 8, 0.3, 0.3, 0.05, 1.3, 1),
-        Pass(8, 8, 16, 40, 8, 0.1, 0.15, 0.05, 1, 1),
-    ),
+    "fast": (Pass(8, 8, 16, 16, 8, 0.21, 0.458, 0.0365, 0.949, 1.2),),
+    "default": (Pass(8, 8, 16, 40, 8, 0.21, 0.458, 0.0365, 0.949, 1.2),),
     "best": (
-        Pass(8, 8, 32, 48, 6, 0.3, 0.3, 0.05, 1.3, 1),
-        Pass(8, 8, 32, 48, 6, 0.1, 0.15, 0.05, 1, 1),
+        Pass(8, 8, 32, 48, 6, 0.226, 0.662, 0.0235, 1.12, 1),
+        Pass(8, 8, 32, 48, 6, 0.0984, 0.105, 0.0211, 0.787, 1),
     ),
 }
+#: Then come one pass at half the size and one at a quarter.
+AGAINST_BLOTCHES = (
+    Pass(8, 8, 16, 40, 8, 0, 0, 0.00161, 0.957, 1),
+    Pass(8, 8, 16, 24, 8, 0, 0, 0.000662, 1.16, 1),
+)

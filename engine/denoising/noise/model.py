@@ -136,5 +136,9 @@ class NoiseModel:
         return rows.reshape(-1, side, side)
 
 
+@dataclass(frozen=True)
 class Grain(NoiseModel):
     """Noise that a camera has smoothed, sharpened or compressed, and that its model describes only roughly."""
+
+    #: How many times stronger the passes after the network take it to be. The default is that of a typical photo.
+    understated: float = field(default=2.0, repr=False)

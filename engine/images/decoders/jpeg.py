@@ -23,6 +23,7 @@ from bayeslens.engine.images.decoders.samples import from_pillow
 from bayeslens.engine.images.metadata import Resolution
 from bayeslens.engine.images.metadata.exif import Exif, embedded_thumbnail
 from bayeslens.engine.images.metadata.record import CENTIMETRE, INCH
+from bayeslens.engine.runtime import without_pillows_size_guard
 
 _MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")  # Any but a stuffed byte, a restart and padding.
 _END = b"\xff\xd9"
@@ -36,6 +37,10 @@ _IPTC_RESOURCE, _IPTC_AUTHOR, _IPTC_RIGHTS = 0x0404, b"\x1c\x02\x50", b"\x1c\x02
 
 
 class _JpegFile(JpegImagePlugin.JpegImageFile):
+    def __init__(self, stream: BinaryIO) -> None:
+        with without_pillows_size_guard():
+            super().__init__(stream)
+
     def getexif(self) -> PIL.Image.Exif:
         """None of it: Pillow would parse it as it opens the file, and warn of every flaw."""
         return PIL.Image.Exif()

@@ -21,6 +21,7 @@ from bayeslens.engine.images.metadata import Resolution
 from bayeslens.engine.images.metadata.exif import Exif
 from bayeslens.engine.images.metadata.record import INCH
 from bayeslens.engine.images.pixels import quantise
+from bayeslens.engine.runtime import without_pillows_size_guard
 
 
 class PillowDecoder(Decoder):
@@ -64,7 +65,8 @@ class WebpDecoder(PillowDecoder):
             header = stream.read(30)
         if header[12:16] == b"VP8X":  # libwebp makes room for the whole canvas as it opens a file.
             require_within_limit(*(int.from_bytes(header[at : at + 3], "little") + 1 for at in (27, 24)))
-        super().__init__(path)
+        with without_pillows_size_guard():
+            super().__init__(path)
 
 
 class NetpbmDecoder(PillowDecoder):

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import PIL.Image
 from PIL.ExifTags import Base
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TIFF
 
 from bayeslens.engine.images.decoders.base import DAMAGED, Unusable, upright
 from bayeslens.engine.images.decoders.samples import from_cmyk, from_pillow, straighten_alpha
 from bayeslens.engine.images.metadata import TiffLayout
+from bayeslens.engine.runtime import without_pillows_size_guard
 
 _FAX = (COMPRESSION.CCITTRLE, COMPRESSION.CCITTFAX3, COMPRESSION.CCITTFAX4)
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
@@ -149,10 +149,8 @@ class PageKind:
         if self.key.compression not in TiffImagePlugin.COMPRESSION_INFO:
             name = getattr(self.key.compression, "name", self.key.compression)
             raise Unusable(f"its compression ({name}) is not supported; save it with LZW or ZIP")
-        with TiffImagePlugin.TiffImageFile(str(path)) as file:
+        with without_pillows_size_guard(), TiffImagePlugin.TiffImageFile(str(path)) as file:
             file.seek(page.index)
             orientation = int(file.getexif().get(Base.Orientation, 1))
-            # Given room for the pixels, Pillow does not apply the host program's size guard.
-            file.im = PIL.Image.new(file.mode, (self.key.imagewidth, self.key.imagelength)).im
             file.load()
             return upright(from_pillow(file), _UNDO_ORIENTATION.get(orientation, orientation))

@@ -132,6 +132,12 @@ def test_missing_pixels_stay_missing_and_do_not_spoil_their_neighbours(method, s
     )
 
 
+@pytest.mark.parametrize("method", ["auto", "nonlocal"])
+def test_the_noise_is_found_between_scattered_gaps(method, rng):
+    holed = np.where(rng.random((128, 128)) < 0.1, np.nan, rng.normal(100, 20, (128, 128)))
+    assert denoise(holed, method=method).sigma == pytest.approx(20, rel=0.15)
+
+
 def test_an_image_of_nothing_but_gaps_comes_back():
     assert np.isnan(denoise(np.full((20, 20), np.nan)).image).all()
 

@@ -70,7 +70,7 @@ def test_noise_that_a_camera_has_smoothed_goes_to_the_grain_network(clean, rng):
     assert np.abs(deep - result.image).mean() < 0.02
 
 
-@pytest.mark.parametrize(("name", "least"), [("polyu", 39.0), ("cc", 38.2)])
+@pytest.mark.parametrize(("name", "least"), [("polyu", 39.15), ("cc", 38.5)])
 def test_real_photos(name, least, data_folder):
     scores = []
     for path in sorted((data_folder / "real-pairs" / name).glob("*_real.*")):
@@ -96,6 +96,15 @@ def test_the_meter_reads_the_level_and_spectrum_of_grain(sigma):
     read, true = (each.sigma * np.sqrt(each.power([0.1, 0.22])) for each in (found, truth))
     np.testing.assert_allclose(read, true, rtol=0.2)
     assert found.level(220) > 1.3 * found.level(30)
+
+
+def test_blotches_wider_than_a_patch_fade_and_leave_no_seam_between_tiles(rng):
+    grain, blotches = (gaussian_filter(rng.standard_normal((160, 700, 3)), (s, s, 0)) for s in (0.9, 4))
+    noisy = np.uint8(np.rint(120 + 5 * grain / grain.std() + 1.5 * blotches / blotches.std()))
+    left = denoise(noisy).image - 120
+    assert left.std() < 0.6
+    steps = np.abs(np.diff(left, axis=1)).mean(axis=(0, 2))
+    assert steps[349] < 0.1
 
 
 def test_the_two_strengths_work_apart():

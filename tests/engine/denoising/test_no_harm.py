@@ -3,7 +3,7 @@ import io
 import numpy as np
 import pytest
 from PIL import Image
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import gaussian_filter, maximum_filter
 from skimage import data
 from specimens import printed_page, spots
 
@@ -78,7 +78,10 @@ def test_faint_spots_stay_where_they_are_and_none_is_added(kind, height, rng):
     noisy = with_noise(100 + height * spots(places, 1.8), kind, rng)
     result = denoise(noisy, ShotNoise(2, 50) if kind == "photons" else None).image - 100
     assert np.all(result[tuple(np.transpose(places))] > 0.35 * height)
-    assert np.abs(result[spots(places, 5) < 0.05]).max() < 8
+    # Coarse noise has chance clumps that look like spots. They may stay, but not grow.
+    ground = spots(places, 5) < 0.05
+    clumps = maximum_filter(np.abs(gaussian_filter(noisy - 100, 1)), 3) if kind == "grain" else 0
+    assert np.all((np.abs(result) < np.maximum(8, clumps))[ground])
 
 
 @BOTH

@@ -138,12 +138,13 @@ def test_the_size_limit_holds_from_the_header(tmp_path, kind, read):
         read(tmp_path / f"a.{kind}")
 
 
-@pytest.mark.parametrize("suffix", ["png", "jpg", "tif"])
+@pytest.mark.parametrize("suffix", ["png", "jpg", "tif", "webp", "bmp"])
 def test_the_host_programs_size_guard_does_not_apply(tmp_path, monkeypatch, suffix):
     image = PIL.Image.fromarray(scaled(scene()[..., 0])).convert("1" if suffix == "tif" else "L")
     image.save(tmp_path / f"a.{suffix}", compression="group4")
     monkeypatch.setattr(PIL.Image, "MAX_IMAGE_PIXELS", 100)
-    assert read_image(tmp_path / f"a.{suffix}").shape == (64, 96)
+    assert read_image(tmp_path / f"a.{suffix}").shape[:2] == (64, 96)
+    assert PIL.Image.MAX_IMAGE_PIXELS == 100
 
 
 @pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_blocks": 2}], ids=str)
