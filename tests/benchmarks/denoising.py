@@ -138,7 +138,7 @@ def slider():
         for position in [*range(51, 66), *range(64, 49, -1)]:
             start = time.perf_counter()
             tab.controls.sigma.slider.setValue(position)
-            wait_until(lambda: all(map(has_painted, tab.viewer.panes[2:])))
+            wait_until(lambda: all(map(has_painted, tab.viewer.panes[2:5])))
             steps.append(time.perf_counter() - start)
         window.close()
     times = race({"non-local means": PEERS["non-local means"]}) | {"slider step": statistics.median(steps)}

@@ -20,10 +20,10 @@ from bayeslens.engine.jobs import single_blas_thread, stage
 
 # These were fitted along with `AFTER_NETWORK`. The network is told these shares of the noise in brightness and in
 # colour, and leaves the rest to the passes.
-_FOR_THE_NETWORK = np.float32([0.86, 0.75, 0.75])
+_FOR_THE_NETWORK = np.array([0.86, 0.75, 0.75])
 # The passes take colour noise to be the sum of these multiples of the noise in brightness and of itself, in
 # quadrature, and the last multiple of that in the halved copies.
-_FROM_BRIGHTNESS, _FROM_COLOUR, _IN_BLOTCHES = 0.8, 1.4, np.float32([1, 2, 2])
+_FROM_BRIGHTNESS, _FROM_COLOUR, _IN_BLOTCHES = 0.8, 1.4, np.array([1, 2, 2])
 
 
 class GrainPlan:
@@ -39,7 +39,7 @@ class GrainPlan:
         left = [brightness, *np.hypot(_FROM_BRIGHTNESS * brightness, _FROM_COLOUR * amplitudes[1:])]
         # What each step takes the noise to be, in σ: C×1×1.
         self._network_unit, self._pass_unit, self._blotch_unit = (
-            np.float32(strengths * unit).reshape(-1, 1, 1)
+            (strengths * unit).astype(np.float32).reshape(-1, 1, 1)
             for unit in (amplitudes * _FOR_THE_NETWORK[:count], left, left * _IN_BLOTCHES[:count])
         )
 

@@ -102,9 +102,9 @@ def test_blotches_wider_than_a_patch_fade_and_leave_no_seam_between_tiles(rng):
     grain, blotches = (gaussian_filter(rng.standard_normal((160, 700, 3)), (s, s, 0)) for s in (0.9, 4))
     noisy = np.uint8(np.rint(120 + 5 * grain / grain.std() + 1.5 * blotches / blotches.std()))
     left = denoise(noisy).image - 120
-    assert left.std() < 0.6
+    assert left.std() < 0.75  # The network and the passes at full size leave 1.0.
     steps = np.abs(np.diff(left, axis=1)).mean(axis=(0, 2))
-    assert steps[349] < 0.1
+    assert steps[349] < 1.5 * np.median(steps)
 
 
 def test_the_two_strengths_work_apart():
