@@ -9,7 +9,7 @@ from bayeslens.engine.cli.marked_faces import add_framing, add_input, framing_of
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.files import require_distinct_outputs
 from bayeslens.engine.images import format_of
-from bayeslens.engine.landmarks.analysis.average import TEXTURE, average_face
+from bayeslens.engine.landmarks.analysis.average import TEXTURE, average_face, pictured_shapes
 from bayeslens.engine.landmarks.formats import SUFFIXES, WRITABLE
 from bayeslens.engine.wording import counted
 
@@ -38,7 +38,10 @@ def run(arguments: argparse.Namespace) -> int:
     require_distinct_outputs(outputs, [arguments.folder, *(face.path for face in marked.faces)])
     for path in outputs:
         prepare_output(path, arguments.overwrite)
-    average = with_progress(lambda: average_face(marked, framing, texture=arguments.texture))
-    status = tell_notes([*average.notes, *average.write(arguments.output, arguments.points)])
+    shapes = pictured_shapes(marked, "An average")
+    average = with_progress(lambda: average_face(shapes, framing, texture=arguments.texture))
+    average.write(arguments.output)
+    lost = average.write_points(arguments.points, arguments.output) if arguments.points else []
+    status = tell_notes([*average.notes, *lost])
     say(f"Wrote the average of {counted(average.count, 'face')} to {arguments.output}.")
     return status

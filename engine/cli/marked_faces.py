@@ -12,6 +12,9 @@ from bayeslens.engine.landmarks.analysis.eye_places import Size
 from bayeslens.engine.landmarks.analysis.framing import FRAMING_OPTIONS, Framing
 from bayeslens.engine.landmarks.analysis.marked import POINT_OPTIONS, MarkedFaces, read_marked
 from bayeslens.engine.landmarks.notes import FailureNote
+from bayeslens.engine.wording import counted
+
+_FAILURES_SHOWN = 10
 
 
 def add_input(parser: argparse.ArgumentParser, output: str, output_help: str) -> None:
@@ -58,11 +61,14 @@ def framing_of(arguments: argparse.Namespace) -> Framing:
 
 def tell_notes(notes: Iterable[str]) -> int:
     """Returns the exit status: 1 if a file could not be read."""
-    status = 0
+    failures = 0
     for note in notes:
-        complain(note)
-        status |= isinstance(note, FailureNote)
-    return status
+        failures += isinstance(note, FailureNote)
+        if failures <= _FAILURES_SHOWN or not isinstance(note, FailureNote):
+            complain(note)
+    if failures > _FAILURES_SHOWN:
+        complain(f"{counted(failures - _FAILURES_SHOWN, 'more problem')} of that kind went unlisted.")
+    return int(failures > 0)
 
 
 def _size(text: str) -> Size:

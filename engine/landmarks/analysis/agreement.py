@@ -148,15 +148,19 @@ class Agreement:
         return Table(columns, self.marked.notes)
 
 
-def compare_marks(first: MarkedFaces, second: MarkedFaces) -> Agreement:
-    """Faces are paired by where they lie, and points by name. Notes name whatever has no partner."""
+def compare_marks(first: MarkedFaces, second: MarkedFaces, *, first_is_part: bool = False) -> Agreement:
+    """Faces are paired by where they lie, and points by name. Notes name whatever has no partner.
+
+    With `first_is_part`, the first set is a choice of images, and the second's other images are not named.
+    """
     first, second = (
         one.require(1, f"The {which} set") for one, which in ((first, "first"), (second, "second"))
     )
     own, other, notes = paired_points(first.scheme, second.scheme)
     theirs, pairs = second.positions.copy(), []
-    resized, reshaped = [], []
+    resized, reshaped, unpaired = [], [], np.full(len(second), not first_is_part)
     for rows, partners in paired_images(first, second):
+        unpaired[partners] = True
         factor = enlargement(first.faces[rows[0]], second.faces[partners[0]])
         if factor != 1 + 1j:
             (reshaped if factor is None else resized).append(first.faces[rows[0]].image)
@@ -167,6 +171,7 @@ def compare_marks(first: MarkedFaces, second: MarkedFaces) -> Agreement:
             found = paired_faces(first.positions[np.ix_(rows, own)], theirs[np.ix_(partners, other)])
             pairs += [(rows[at], partners[partner]) for at, partner in found]
     rows, partners = np.array(sorted(pairs), int).reshape(-1, 2).T
+    unpaired[partners] = False
     notes = [
         *(_of_set("First", note) for note in first.notes),
         *(_of_set("Second", note) for note in second.notes),
@@ -174,7 +179,7 @@ def compare_marks(first: MarkedFaces, second: MarkedFaces) -> Agreement:
         *naming(sorted(resized), "The second set's points were scaled for {} of another size", "image"),
         *naming(sorted(reshaped), "Left out {} whose two copies differ in shape", "image"),
         *first.about(~np.isin(np.arange(len(first)), rows), "Left out {} that only the first set has"),
-        *second.about(~np.isin(np.arange(len(second)), partners), "Left out {} that only the second set has"),
+        *second.about(unpaired, "Left out {} that only the second set has"),
     ]
     if not pairs:
         raise BayesLensError(" ".join(["The two sets have no face in common.", *notes[-3:]]))

@@ -9,7 +9,7 @@ from scipy.ndimage import gaussian_filter
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.images import join_alpha, split_alpha, to_grey
-from bayeslens.engine.jobs import parallel_map, report, silent, thread_count
+from bayeslens.engine.jobs import parallel_map, publish, report, silent, thread_count
 from bayeslens.engine.landmarks.analysis.framing import Framing, Placement, frame_shapes
 from bayeslens.engine.landmarks.analysis.marked import MarkedFaces
 from bayeslens.engine.landmarks.analysis.portraits import Layer, Photo, Portrait, write_picture
@@ -32,11 +32,14 @@ TEXTURE = Option(
 _IMAGES_A_THREAD = (
     2  # Are warped before they are added up. More would keep the cores busier, and take memory.
 )
+_SHOWN_AT_MULTIPLES = 3
 
 # Texture, after Tiddeman, Burt and Perrett (2001). These were set by eye on the London faces.
 _BAND_EDGES = (0.7, 1.4, 2.8)  # The Gaussians' σ, in pixels, between which the bands of detail lie.
 _STRENGTH_REACH = 4  # The strength of a band is its mean magnitude within so many of its own σ.
 _MOST_GAIN = 6
+
+_Sums = tuple[Layer, np.ndarray]  # Of the warped faces, and of the magnitudes of their bands.
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,22 +66,29 @@ class Average:
         )
         return Portrait(Photo(pixels, deep=self.deep), Placement(1, 0), self.shape)
 
-    def write(self, path: Path, points: Path | None = None) -> list[str]:
-        """Write the picture, and its points if a file is named for them. Returns notes on what that could not hold."""
+    def write(self, path: Path) -> None:
         description = f"The average of {counted(self.count, 'face')}, by BayesLens"
         write_picture(path, self.picture, deep=self.deep, description=description)
-        if points is None:
-            return []
-        face = replace(self.face, image=path.name, path=path)
-        return write_landmarks(points, [face], scheme=self.shapes.marked.scheme, overwrite=True).notes
+
+    def write_points(self, path: Path, picture: Path) -> list[str]:
+        """In the format that the suffix names, for the picture of that name. Returns notes on what was lost."""
+        size = self.picture.shape[1], self.picture.shape[0]
+        face = replace(self.face, image=picture.name, path=picture if picture.exists() else None, size=size)
+        return write_landmarks(path, [face], scheme=self.shapes.marked.scheme, overwrite=True).notes
 
 
-def average_face(marked: MarkedFaces, framing: Framing, *, texture: bool = False) -> Average:
+def pictured_shapes(marked: MarkedFaces, purpose: str) -> Shapes:
+    """Those of the faces that have an image, with missing points estimated. `purpose` starts a refusal."""
+    shapes = Shapes.of(marked.with_images().require(1, purpose), estimate_missing=True)
+    shapes.marked.require(1, purpose)
+    return shapes
+
+
+def average_face(shapes: Shapes, framing: Framing, *, texture: bool = False) -> Average:
     """Images are read a few at a time, so memory does not grow with their number.
 
-    Missing points are estimated. An image that cannot be read is named in a note and gives no colour.
+    One that cannot be read is named in a note and gives no colour. The picture so far is published now and then.
     """
-    shapes = Shapes.of(marked.with_images().require(1, "An average"), estimate_missing=True)
     framed = frame_shapes(shapes, framing)
     aligned = np.array(
         [one.to_picture(own) for one, own in zip(framed.placements, shapes.positions, strict=True)]
@@ -86,21 +96,22 @@ def average_face(marked: MarkedFaces, framing: Framing, *, texture: bool = False
     mean = aligned.mean(axis=0)
     target = Target(Mesh(mean, framed.size), mean)
 
-    def warp_image(rows: list[int]) -> tuple[Layer, np.ndarray] | str:
+    def warp_image(rows: list[int]) -> _Sums | str:
         try:
             photo = Photo.read(shapes.marked.faces[rows[0]].path)
         except BayesLensError as error:
             return FailureNote(error)
         return reduce(_added, (warp_face(photo, row) for row in rows))
 
-    def warp_face(photo: Photo, row: int) -> tuple[Layer, np.ndarray]:
+    def warp_face(photo: Photo, row: int) -> _Sums:
         sources = target.sources(aligned[row], framed.placements[row])
         window = Window(photo.pixels, sources, abs(framed.placements[row].factor))
         layer = photo.layer(window, target.warp(sources))
         return layer, np.abs(_bands(layer.picture())) if texture else np.zeros(0)
 
     images, batch = shapes.marked.by_image(), _IMAGES_A_THREAD * thread_count()
-    total, count, notes = None, 0, list(framed.marked.notes)
+    total: _Sums | None = None
+    count, next_shown, notes = 0, 1, list(framed.marked.notes)
     for start in range(0, len(images), batch):
         report(start / len(images), "Averaging faces")
         with silent():
@@ -113,13 +124,16 @@ def average_face(marked: MarkedFaces, framing: Framing, *, texture: bool = False
                 result[0].colour = result[0].colour if total else result[0].colour.astype(np.float64)
                 total, count = _added(total, result) if total else result, count + len(rows)
         del results
+        if total and count >= next_shown:
+            publish(total[0].picture())
+            next_shown = _SHOWN_AT_MULTIPLES * count
     if total is None:
         raise BayesLensError(f"No image could be read. {notes[-1]}")
     picture = _with_texture(total[0].picture(), total[1] / count) if texture else total[0].picture()
     return Average(np.clip(picture, 0, 1), mean, shapes, count, total[0].deep, notes)
 
 
-def _added(total: tuple[Layer, np.ndarray], more: tuple[Layer, np.ndarray]) -> tuple[Layer, np.ndarray]:
+def _added(total: _Sums, more: _Sums) -> _Sums:
     return total[0].add(more[0]), total[1] + more[1]
 
 

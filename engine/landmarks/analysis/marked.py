@@ -11,7 +11,7 @@ import numpy as np
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.files import PathLike, explaining_os_errors
 from bayeslens.engine.images import ImageFile, walk_tree
-from bayeslens.engine.landmarks.annotation import Annotation, PointState
+from bayeslens.engine.landmarks.annotation import Annotation, PointState, same_faces
 from bayeslens.engine.landmarks.geometry import as_complex
 from bayeslens.engine.landmarks.notes import some, summarised
 from bayeslens.engine.landmarks.scheme import Scheme
@@ -97,6 +97,25 @@ class MarkedFaces:
         """N×K complex positions in each face's pixels, NaN where a point is not to be used."""
         return as_complex(np.reshape([face.points for face in self.faces], (len(self), len(self.scheme), 2)))
 
+    def same_as(self, other: "MarkedFaces") -> bool:
+        return (
+            (self.scheme, self.labels, self.notes) == (other.scheme, other.labels, other.notes)
+            and same_faces(self.faces, other.faces)
+            and all(
+                (a.path, a.details) == (b.path, b.details)
+                for a, b in zip(self.faces, other.faces, strict=True)
+            )
+        )
+
+    def row_of(self, image: str, number: int) -> int | None:
+        """The row of an image's face, or else of its first."""
+        rows = self._rows.get(image, [])
+        return next((row for row in rows if self.numbers[row] == number), rows[0] if rows else None)
+
+    @cached_property
+    def _rows(self) -> dict[str, list[int]]:
+        return {self.faces[rows[0]].image: rows for rows in self.by_image()}
+
     def take(self, rows: Iterable[int]) -> "MarkedFaces":
         rows = list(rows)
         return replace(
@@ -124,7 +143,7 @@ class MarkedFaces:
         """The rows of each image's faces."""
         groups: dict[object, list[int]] = {}
         for row, face in enumerate(self.faces):
-            groups.setdefault(face.path or face.image, []).append(row)
+            groups.setdefault(face.image or face.path, []).append(row)
         return list(groups.values())
 
     def require(self, count: int, purpose: str) -> "MarkedFaces":

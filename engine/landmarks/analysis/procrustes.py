@@ -3,7 +3,7 @@
 Shapes are complex positions, with the points along the last axis. None is ever mirrored.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -116,6 +116,9 @@ class Shapes:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def take(self, rows: Sequence[int]) -> "Shapes":
+        return Shapes(self.marked.take(rows), self.rows[list(rows)], self.points, self.positions[list(rows)])
 
     @cached_property
     def mean(self) -> np.ndarray:

@@ -1,0 +1,49 @@
+"""The controls that say where faces lie in a picture."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from bayeslens.engine.landmarks.analysis.eye_places import DEFAULT_SIZE
+from bayeslens.engine.landmarks.analysis.framing import FRAMING_OPTIONS, MAX_SIDE, MIN_SIDE, Framing
+from bayeslens.engine.landmarks.scheme import Scheme
+from bayeslens.engine.options import Option
+from bayeslens.gui.widgets.option_form import OptionForm
+
+_NATURAL = Option(
+    "natural", "Keep the resolution", False, "Make the picture as large as the faces are in their photos."
+)
+_SIDES = tuple(
+    Option(
+        name,
+        name.title(),
+        side,
+        f"The picture's {name}.",
+        (MIN_SIDE, MAX_SIDE),
+        unit="px",
+        only_with=("natural", (False,)),
+    )
+    for name, side in zip(("height", "width"), DEFAULT_SIZE, strict=True)
+)
+
+
+class FramingForm(OptionForm):
+    def __init__(self, values: Mapping[str, Any] | None = None, more: Sequence[Option] = ()) -> None:
+        super().__init__([*FRAMING_OPTIONS, _NATURAL, *_SIDES, *more], values)
+        self.controls["margin"].setSingleStep(10)
+        for name in ("by", "frame"):
+            self.controls[name].setMinimumContentsLength(8)
+            self.controls[name].setSizeAdjustPolicy(
+                self.controls[name].SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+            )
+
+    def framing(self, scheme: Scheme) -> Framing:
+        """The rows that mean nothing without eyes are shown only for a scheme that has them."""
+        for name in ("by", "frame"):
+            self._form.setRowVisible(self.controls[name], scheme.eyes is not None)
+        values = self.values()
+        size = None if values["natural"] else (values["height"], values["width"])
+        return Framing(size, values["by"], values["frame"], values["margin"])
+
+    def show_size(self, size: tuple[int, int]) -> None:
+        """Say what size the faces' resolution came to."""
+        self.set_values({"height": size[0], "width": size[1]})
