@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from bayeslens.engine.denoising.colour import CHANNEL_NAMES
 from bayeslens.engine.denoising.compare.results import ModelReport
@@ -20,6 +20,7 @@ from bayeslens.gui.denoise.session import Session
 from bayeslens.gui.denoise.settings_panel import SettingsPanel
 from bayeslens.gui.widgets.choice import Choice
 from bayeslens.gui.widgets.image_view import ViewLink
+from bayeslens.gui.widgets.pages import Pages
 
 # Saved settings know a page by its place here.
 PAGES = {
@@ -48,7 +49,7 @@ class Inspector(QWidget):
         self.chosen = {True: "model", False: "noise"}
         self._state: tuple[bool, bool] | None = None
         self._layouts = {}
-        self.pages = QTabWidget()
+        self.pages = Pages()
         self.pages.tabBar().setFocusPolicy(Qt.FocusPolicy.NoFocus)
         for name, tip in PAGES.items():
             holder = QWidget()

@@ -6,6 +6,12 @@ import numpy as np
 
 from bayeslens.engine.denoising.patchwise.patches import at_least, patch_starts, patch_streams
 from bayeslens.engine.denoising.patchwise.plan import PatchPlan
+from bayeslens.engine.denoising.patchwise.shrinkage import (
+    AtomCurves,
+    PatchShrinkage,
+    ShareCurves,
+    SizePosterior,
+)
 from bayeslens.engine.jobs import parallel_map
 from bayeslens.engine.sparse.estimators import batch_slices
 
@@ -17,11 +23,13 @@ class BlockMaps:
     support_size: np.ndarray
     #: The root of the expected squared error of a pixel, in the image's units.
     expected_error: np.ndarray
+    #: How many atoms MAP keeps.
+    map_size: np.ndarray
 
 
 @dataclass(frozen=True)
 class PatchExplanation:
-    """One patch's atoms, each array on the size×size frequency grid."""
+    """One patch's atoms. Its own arrays lie on the size×size frequency grid."""
 
     top: int
     left: int
@@ -30,6 +38,15 @@ class PatchExplanation:
     map_support: np.ndarray
     random_omp_share: np.ndarray
     expected_error: float
+    shrinkage: PatchShrinkage
+    shares: ShareCurves
+    sizes: SizePosterior
+    #: The curves of the atom on which MAP and MMSE differ most.
+    disputed: AtomCurves
+
+    @property
+    def map_size(self) -> int:
+        return int(self.map_support.sum())
 
 
 def block_maps(plan: PatchPlan, channel: int = 0) -> BlockMaps:
@@ -47,10 +64,11 @@ def block_maps(plan: PatchPlan, channel: int = 0) -> BlockMaps:
             patch_filter.analyse(plane, tops[part] - top, lefts[part] - left)
         )
         error = np.sqrt(patch_filter.model.expected_error(inference)) * (image.sigma / size)
-        return np.array([inference.inclusion.sum(axis=0), error])[:, : part.stop - part.start]
+        kept = patch_filter.model.kept_shares("map", inference).sum(axis=0)
+        return np.array([inference.inclusion.sum(axis=0), error, kept])[:, : part.stop - part.start]
 
     return BlockMaps(
-        *np.hstack(parallel_map(measure, batch_slices(len(tops)))).reshape(2, len(rows), len(columns))
+        *np.hstack(parallel_map(measure, batch_slices(len(tops)))).reshape(3, len(rows), len(columns))
     )
 
 
@@ -75,4 +93,11 @@ def explain_patch(plan: PatchPlan, row: int, column: int, channel: int = 0) -> P
         )
     )
     error = float(np.sqrt(model.expected_error(inference)[0])) * image.sigma / size
-    return PatchExplanation(top, left, coefficients, inclusion, support, share, error)
+    shrinkage = PatchShrinkage(model, inference, image.sigma, int(streams[0]), settings.runs)
+    disputed = np.abs((inclusion - support).ravel() * model.shrinkage * coefficients.ravel()).argmax()
+    curves = (
+        shrinkage.share_curves(int(support.sum())),
+        shrinkage.sizes(),
+        shrinkage.atom_curves(int(disputed)),
+    )
+    return PatchExplanation(top, left, coefficients, inclusion, support, share, error, shrinkage, *curves)
