@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QSettings, Qt, Signal
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox
 
+from bayeslens.gui.lesson.steps import STEPS
 from bayeslens.gui.widgets import dialogs
 from bayeslens.gui.widgets.icons import icon
 from bayeslens.gui.widgets.tab import Tab, saved_value
@@ -26,6 +27,8 @@ Over a Unitary Dictionary”, IEEE TSP 58(7), 2010.</p>
 class Menus(QObject):
     open_requested = Signal(list)
     tab_requested = Signal(str)
+    #: The number of a step of the lesson, from 0.
+    step_requested = Signal(int)
 
     def __init__(self, window: QMainWindow, settings: QSettings, tab_titles: Sequence[str]) -> None:
         super().__init__(window)
@@ -54,6 +57,7 @@ class Menus(QObject):
             for number, title in enumerate(tab_titles, 1)
         ] + [dark]
         self._helping = [
+            self._lesson_menu().menuAction(),
             self._action("&Keyboard shortcuts", self._show_shortcuts, "F1"),
             self._action(
                 "&About BayesLens", lambda: self._inform("About", _ABOUT.format(version=version("bayeslens")))
@@ -90,6 +94,17 @@ class Menus(QObject):
         self._settings.setValue(
             "recent", list(dict.fromkeys([newest, *self._recent_names()]))[:_RECENT_COUNT]
         )
+
+    def _lesson_menu(self) -> QMenu:
+        menu = QMenu("The &lesson: the two papers, step by step", self._window)
+        menu.setIcon(icon("lesson"))
+        for number, step in enumerate(STEPS):
+            if number and step.paper != STEPS[number - 1].paper:
+                menu.addSeparator()
+            action = self._action(f"&{number + 1}  {step.title}", partial(self.step_requested.emit, number))
+            action.setStatusTip(f"From the paper of {step.paper}. Your own work stays as it is.")
+            menu.addAction(action)
+        return menu
 
     def _recent_names(self) -> list[str]:
         stored = self._settings.value("recent")  # Qt reads a list of one as its only entry.
