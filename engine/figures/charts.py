@@ -9,13 +9,13 @@ import numpy as np
 
 from bayeslens.engine.figures.settings import PAGE_OPTIONS
 from bayeslens.engine.options import Option
+from bayeslens.engine.wording import power_of_ten
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 SERIES_COLOURS = ("#2f8fd8", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#8a8f98", "#56b4e9", "#b8a800")
 # A line through more points than this is drawn without marks on them.
 _MOST_MARKS = 25
 _MOST_TICKS = 7
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +84,7 @@ def log_ticks(low: float, high: float) -> dict[float, str]:
     return {
         digit * 10.0**power: f"{digit * 10.0**power:g}"
         if first >= -3 and last <= 5
-        else f"{digit}×" * (digit > 1) + f"10{str(power).translate(_RAISED)}"
+        else f"{digit}×" * (digit > 1) + power_of_ten(power)
         for power in range(first // step * step, last + 1, step)
         for digit in digits
     }

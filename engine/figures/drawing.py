@@ -31,8 +31,7 @@ class Drawing:
 
     def shown(self, region: tuple[slice, slice]) -> np.ndarray:
         """A part as 8-bit sRGB, with the pixels' own channels unless there are `colours`."""
-        shown = to_display(self.pixels[region], self.levels)
-        return to_screen(shown, self.profile) if self.colours is None else self.colours[shown]
+        return screen_pixels(self.pixels[region], self.levels, self.colours, self.profile)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,9 +69,17 @@ class WithAlpha:
         return np.dstack([self.colour[region], opacity(self.alpha[region])])
 
 
+def screen_pixels(
+    pixels: np.ndarray, levels: tuple[float, float], colours: np.ndarray | None, profile: bytes | None
+) -> np.ndarray:
+    """8-bit sRGB, with `levels` as black and white, or through `colours` (256×3 bytes)."""
+    shown = to_display(pixels, levels)
+    return to_screen(shown, profile) if colours is None else colours[shown]
+
+
 @cache
 def colour_map(name: str) -> np.ndarray:
     """256×3 bytes of one of matplotlib's colour maps."""
     from matplotlib import colormaps
 
-    return colormaps[name](np.arange(256), bytes=True)[:, :3]
+    return np.rint(255 * colormaps[name](np.arange(256))[:, :3]).astype(np.uint8)

@@ -66,6 +66,11 @@ class Panes:
         height, width = self.panes[0].drawings["image"].pixels.shape[:2]
         return Box(0, 0, width, height)
 
+    @property
+    def overview(self) -> Drawing:
+        """The first image that is a picture and not a map."""
+        return min((pane.drawings["image"] for pane in self.panes), key=lambda drawing: bool(drawing.key))
+
     def has(self, look: str) -> bool:
         return any(look in pane.drawings for pane in self.panes)
 
@@ -86,7 +91,7 @@ class Panes:
         shorter = min(whole.width, whole.height)
         side = min(shorter, int(np.clip(_BOX_SHARE * shorter, *_BOX_SIDES)))
         step = math.ceil(max(whole.width, whole.height) / _SEARCHED_SIDE)
-        grey = to_grey(self.panes[-1].drawings["image"].shown(whole.region(step)))
+        grey = to_grey(Panes("", self.panes[::-1]).overview.shown(whole.region(step)))
         detail = uniform_filter(gaussian_gradient_magnitude(grey, 1), max(1, side // step), mode="constant")
         top, left = (
             int(np.clip(centre * step - side // 2, 0, length - side))

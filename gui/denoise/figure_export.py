@@ -42,6 +42,14 @@ class FigureExport(QObject):
             return
         ordered = sorted(results.values(), key=lambda result: result.name != NOISY)
         figure = comparison_figure(ordered, names, viewer.levels.values, colour_table(ERROR_COLOURS))
+        if viewer.look == "difference":
+            drawn = [(viewer.title(name), viewer.drawing(name)) for name in names]
+            panes = [
+                replace(pane, title=title, drawings={"image": drawing})
+                for pane, (title, drawing) in zip(figure.panes, drawn, strict=True)
+                if drawing
+            ]
+            figure = replace(figure, panes=tuple(panes))
         if part := viewer.visible_part():
             rows, columns = part
             box = Box(columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAction, QPainter, QPaintEvent, QPalette, QResizeEvent
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from bayeslens.gui.widgets.buttons import ActionButton, MainButton
 from bayeslens.gui.widgets.icons import icon_pixmap
@@ -32,6 +32,8 @@ class EmptyState(QWidget):
         for button in self.buttons:
             row.addWidget(button)
         row.addStretch()
+        # The side margins follow the width, so they must not count towards it.
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
         self._column = QVBoxLayout(self)
         self._column.setSpacing(8)
         self._column.addStretch(4)

@@ -36,6 +36,9 @@ class FigureDialog(QDialog):
         self._formats = dict(FIGURE_FORMATS)
         self.previewer = JobRunner("figure", self)
         self.paper, self.form = Paper(), OptionForm(options)
+        for name in ("width", "text_size"):
+            self.form.controls[name].setDecimals(1)
+            self.form.controls[name].setSingleStep(1)
         self.facts = plain_label(wrap=True, muted=True)
         self.save = QAction(icon("export"), "&Save…", self)
         self.save.setShortcut("Ctrl+S")

@@ -22,6 +22,7 @@ class PanesDialog(FigureDialog):
         self.picker, self.titles = BoxPicker(), QListWidget()
         #: The user's own titles, by those that they replace.
         self._renamed: dict[str, str] = {}
+        self.form.controls["columns"].setSpecialValueText("Automatic")
         self.titles.setDragDropMode(QListWidget.DragDropMode.InternalMove)
         self.titles.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.titles.setMinimumHeight(90)
@@ -48,7 +49,7 @@ class PanesDialog(FigureDialog):
         self._offer_looks(figure, look)
         same_size = self.picker.whole == figure.whole
         box = figure.box or (self.picker.box if same_size else figure.detailed_box())
-        self.picker.show_image(figure.panes[0].drawings["image"])
+        self.picker.show_image(figure.overview)
         self.picker.set_box(box)
         self._follow_layout()
         self.ask(figure, name)

@@ -12,8 +12,6 @@ from PySide6.QtWidgets import QAbstractSpinBox, QSplitter, QVBoxLayout, QWidget
 
 from bayeslens.gui.widgets.banner import Banner
 from bayeslens.gui.widgets.bridge import JobRunner
-from bayeslens.gui.widgets.buttons import ActionButton as action_button  # noqa: F401
-from bayeslens.gui.widgets.buttons import menu_button  # noqa: F401
 from bayeslens.gui.widgets.icons import icon as named_icon
 from bayeslens.gui.widgets.text import plain_tip
 from bayeslens.gui.widgets.workspace import Workspace

@@ -21,7 +21,7 @@ class ZoomControl(QWidget):
         self.readout.setMinimumWidth(self.fontMetrics().horizontalAdvance("888%"))
         self.readout.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.fit = flat_button("Fit", "Show the whole image")
-        self.actual = flat_button("100%", "One pixel of the image to each pixel of the screen")
+        self.actual = flat_button("1:1", "One pixel of the image to each pixel of the screen")
         layout = QHBoxLayout(self)
         layout.setContentsMargins(6, 0, 0, 0)
         layout.setSpacing(0)

@@ -33,7 +33,7 @@ def image_drawing(plane: Image, levels: tuple[float, float], pixels: np.ndarray 
 
 def error_drawing(result: Result, levels: tuple[float, float], colours: np.ndarray) -> Drawing | None:
     """None without a clean image."""
-    if (clean := _clean(result)) is None:
+    if (clean := result.clean) is None:
         return None
     key = "Error (RMS of red, green and blue)" if clean.is_colour else "Absolute error"
     return Drawing(Difference(result.pixels, clean.values, absolute=True), levels, colours, key=key)
@@ -41,7 +41,7 @@ def error_drawing(result: Result, levels: tuple[float, float], colours: np.ndarr
 
 def removed_drawing(result: Result, levels: tuple[float, float]) -> Drawing | None:
     """What a method took away. Of the noisy plane it is the true noise, or None without a clean image."""
-    clean = _clean(result)
+    clean = result.clean
     kept = result.pixels if result.name != NOISY else clean.values if clean else None
     if kept is None:
         return None
@@ -59,7 +59,7 @@ def comparison_figure(
     `names` chooses and orders the panes; by default they are the clean image, if there is one, and each result.
     `levels` are the values shown as black and white.
     """
-    first, clean = results[0], _clean(results[0])
+    first, clean = results[0], results[0].clean
     source = first.key.input
     levels = levels or display_levels(first.stored)
     colours = colour_map(ERROR_COLOURS) if error_colours is None else error_colours
@@ -75,7 +75,7 @@ def comparison_figure(
             "removed": removed_drawing(result, difference_levels(results, "removed")),
         }
         panes[result.name] = Pane(
-            _title(result),
+            result.title,
             {look: drawing for look, drawing in drawings.items() if drawing},
             _scores(result),
             _noise(results) if result is shown[0] else "",
@@ -85,16 +85,6 @@ def comparison_figure(
         tuple(panes[name] for name in names or panes),
         record=json.dumps([json.loads(record(result)) for result in shown]),
     )
-
-
-def _clean(result: Result) -> Image | None:
-    return result.stored if result.key.input.noise.added else None
-
-
-def _title(result: Result) -> str:
-    if method := result.key.method:
-        return method.method.title
-    return "Noisy" if result.key.input.noise.added else "Input"
 
 
 def _scores(result: Result) -> tuple[str, ...]:

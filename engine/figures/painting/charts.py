@@ -16,9 +16,9 @@ from bayeslens.engine.jobs import checkpoint
 # The shapes tell curves apart in grey print too.
 _MARKS = "os^DvP<X>*h"
 # These were chosen by eye. In units of the text's size:
-_NARROWEST, _COMFORTABLE, _LOWEST, _KEY_SAMPLE = 12, 19, 17, 4.5
+_NARROWEST, _COMFORTABLE, _LOWEST, _KEY_SAMPLE = 12, 19, 20, 4.5
 # A plot's height over its width, alone and beside others.
-_ASPECT_ALONE, _ASPECT = 0.58, 0.78
+_ASPECT_ALONE, _ASPECT = 0.62, 0.78
 
 
 def paint_charts(sheet: Sheet, figure: Charts) -> None:
@@ -70,7 +70,7 @@ def _label_axes(sheet: Sheet, axes: Axes, chart: Chart, width: float, height: fl
     axes.set(xscale="log" if chart.log_x else "linear", yscale="log" if chart.log_y else "linear")
     for axis, label, logarithmic, room in (
         (axes.xaxis, chart.x_label, chart.log_x, width - 4 * size),
-        (axes.yaxis, chart.y_label, chart.log_y, height - 3 * size),
+        (axes.yaxis, chart.y_label, chart.log_y, height - 4.5 * size),
     ):
         text = "\n".join(sheet.wrap(label, room))
         axis.set_label_text(text, fontproperties=sheet.font(text))

@@ -9,6 +9,8 @@ from matplotlib.ft2font import FT2Font
 
 # Both come with matplotlib, so a figure looks the same on every computer.
 TYPEFACES = {"sans": ("DejaVu Sans", "sans-serif"), "serif": ("STIXGeneral", "serif")}
+#: What an SVG asks for next, on a computer where the typeface is not installed.
+STAND_INS = {"sans-serif": ["Verdana"], "serif": ["Times New Roman", "Times"]}
 #: It has a placeholder for every character, and comes with matplotlib from 3.11 on.
 LAST_RESORT = "Last Resort High-Efficiency"
 

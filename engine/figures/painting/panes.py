@@ -31,7 +31,7 @@ class _Painter:
     def __init__(self, sheet: Sheet, figure: Panes) -> None:
         self._sheet, self._panes, self._layout = sheet, figure.panes, sheet.settings["layout"]
         self._gap = _GAP * sheet.text_size
-        self._whole = figure.whole
+        self._whole, self._overview = figure.whole, figure.overview
         self._box = self._whole if self._layout == "whole" else figure.checked_box()
         show = sheet.settings["show"]
         looks = ["image", "error"] if show == "both" else [show]
@@ -52,7 +52,7 @@ class _Painter:
         rows, left, top, bottom = self._rows(beside=False), 0.0, 0.0, 0.0
         if self._layout == "beside":
             rows, overview, beside = self._place_overview()
-            self._paint_picture(self._panes[0].drawings["image"], self._whole, overview)
+            self._paint_picture(self._overview, self._whole, overview)
             bottom = overview.height + gap
             left, top = (overview.width + gap, 0.0) if beside else (0.0, bottom)
         width = self._cell_width(left, len(rows[0]))

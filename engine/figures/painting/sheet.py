@@ -50,7 +50,7 @@ def new_sheet(settings: Mapping[str, Any]) -> Iterator["Sheet"]:
     style = _STYLE | {
         "font.size": settings["text_size"],
         "font.family": generic,
-        f"font.{generic}": [typeface],
+        f"font.{generic}": [typeface, *fonts.STAND_INS[generic]],
     }
     with _painting, matplotlib.style.context(["default", style]):
         yield Sheet(settings)
@@ -98,7 +98,8 @@ class Sheet:
         return FontProperties(family=[typeface, *filter(None, families), generic], size=self.text_size)
 
     def text_width(self, text: str) -> float:
-        return text_to_path.get_text_width_height_descent(text, self.font(text), ismath=False)[0]
+        line = one_line(text)
+        return text_to_path.get_text_width_height_descent(line, self.font(line), ismath=False)[0]
 
     def wrap(self, text: str, width: float) -> list[str]:
         """A user's text as lines that are at most `width` long. It breaks between words where it can."""

@@ -105,6 +105,18 @@ def test_the_command_writes_the_same_table_and_keeps_an_existing_file(tmp_path, 
     assert "--overwrite" in capsys.readouterr().err
 
 
+def test_the_command_writes_the_plots_beside_the_table_or_alone(tmp_path, capsys):
+    words = ["experiment", "stability", "--signals", "1"]
+    assert main([*words, "-o", str(tmp_path / "a.csv"), "--figure", str(tmp_path / "a.svg")]) == 0
+    assert main([*words, "-o", str(tmp_path / "b.svg")]) == 0
+    assert (tmp_path / "a.svg").read_bytes() == (tmp_path / "b.svg").read_bytes()
+    assert ">Forward-backward</text>" in (tmp_path / "a.svg").read_text(encoding="utf-8")
+    for flags, cause in ((["--figure", "a.doc"], "must end in .pdf"), (["--figure-width", "1"], "“Width”")):
+        assert main([*words, "-o", str(tmp_path / "c.csv"), *flags]) == 1
+        assert cause in capsys.readouterr().err
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "a.svg", "b.svg"]
+
+
 @pytest.mark.parametrize(
     ("name", "settings", "words"),
     [
