@@ -3,15 +3,16 @@
 import random
 import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
 import numpy as np
 import platformdirs
 import tifffile
+from face_folders import two_astronauts
 from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QPoint, QPointF, QSettings, Qt, QTimer
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QAction, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -38,10 +39,13 @@ from bayeslens.engine import (
 )
 from bayeslens.engine.denoising.noise import camera_noise
 from bayeslens.engine.faces.datasets import london
+from bayeslens.engine.faces.datasets.eye_corrections import read_corrections
+from bayeslens.engine.faces.whole.api import restore_photo
 from bayeslens.engine.images import Image
 from bayeslens.engine.landmarks.annotation import same_faces
 from bayeslens.engine.landmarks.store.folder import LandmarkFolder, write_annotations
 from bayeslens.gui.widgets import dialogs
+from bayeslens.gui.widgets.image_view import ImageView
 from bayeslens.gui.window import TAB_TIPS, MainWindow
 
 LEFT, NO_KEY = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -68,6 +72,7 @@ def make_files(root):
         folder.mkdir()
     photo = data.astronaut()[40:136, 170:290]
     for name, pixels in {
+        "a pair.png": two_astronauts()[1],
         "colour.jpg": photo,
         "=1+1.png": photo[..., 1],
         "deep é.TIF": photo.astype(np.uint16) * 16,
@@ -109,6 +114,8 @@ class Walk:
         self.root, self.random = root, random.Random(seed)
         self.history = deque(maxlen=12)
         self.longest_stall, self.stall_history = 0.0, []
+        #: How often each control and command that was ever on offer has been used.
+        self.uses = Counter()
         self._tick = time.perf_counter()
 
     @contextmanager
@@ -144,7 +151,7 @@ class Walk:
             self.open: 5,
             self.pause: 5,
         }
-        moves |= {self.check_results: 1.5, self.reopen: 0.5}
+        moves |= {self.click_twice: 2, self.check_results: 1.5, self.reopen: 0.5}
         self.random.choices(list(moves), list(moves.values()))[0]()
         self._wait(self.random.choice((0, 0, 1, 10)))
 
@@ -155,7 +162,7 @@ class Walk:
         views = [each for each in controls if isinstance(each, QAbstractScrollArea) and each.width() > 300]
         if not controls:
             return
-        control = self.random.choice(views if views and self.random.random() < 0.4 else controls)
+        control = self.random.choice(views) if views and self.random.random() < 0.3 else self._pick(controls)
         self.history.append(
             f"{type(control).__name__} {getattr(control, 'text', str)()} {control.accessibleName()}"
         )
@@ -174,12 +181,21 @@ class Walk:
 
     def command(self):
         actions = [action for actions in self.window.current_tab.menus.values() for action in actions]
-        action = self.random.choice(
-            [action for action in actions if action.isEnabled() and not action.isSeparator()] or [None]
-        )
-        if action:
+        if action := self._pick([each for each in actions if each.isEnabled() and not each.isSeparator()]):
             self.history.append(action.text())
             action.trigger()
+
+    def click_twice(self):
+        """As on two eyes: in one view, and close together."""
+        views = [each for each in self.window.current_tab.findChildren(ImageView) if each.isVisible()]
+        if views:
+            self.history.append("two clicks")
+            viewport = self.random.choice(views).viewport()
+            first = viewport.rect().center() + QPoint(
+                self.random.randint(-80, 40), self.random.randint(-60, 60)
+            )
+            for point in (first, first + QPoint(self.random.randint(0, 60), self.random.randint(-9, 9))):
+                QTest.mouseClick(viewport, LEFT, NO_KEY, point)
 
     def key(self):
         key, modifier = self.random.choice(KEYS), self.random.choice(MODIFIERS)
@@ -216,6 +232,41 @@ class Walk:
             session = tab.session
             if session.image and not session.untouched:
                 assert same_faces(LandmarkFolder(session.folder.path).faces(session.image), session.faces)
+        elif title == "RestoreTab" and tab.job == "photos":
+            self._settle(tab, lambda: tab.photo.runner.busy)
+            self._check_photo(tab)
+
+    def _check_photo(self, tab):
+        session, panel = tab.photo, tab.panel
+        if not session.final:
+            return
+        assert session.photo.path == tab.browser.files[tab.filmstrip.row()].path, "another photo is shown"
+        saved = read_corrections(session.photo.path)
+        assert np.array_equal(saved.applied_to(session.faces), session.faces), "the saved corrections differ"
+        expected = restore_photo(
+            session.image.values,
+            eyes=session.faces,
+            strength=panel.strength.value() / 100,
+            enlarge=panel.enlarge.value(),
+            denoise_rest=panel.denoise_rest.isChecked(),
+        )
+        shown = tab.photo_view.after.view.picture.pixels[:, :]
+        assert np.allclose(shown, expected, atol=1e-4 * session.image.white), "the restored photo is stale"
+        self._tick = time.perf_counter()
+
+    def _pick(self, offered):
+        """Mostly what has been used least, so that a walk gets to every control."""
+        if not offered:
+            return None
+        names = [self._name(each) for each in offered]
+        self.uses.update(dict.fromkeys(names, 0))
+        (at,) = self.random.choices(range(len(names)), [1 / (0.2 + self.uses[name]) for name in names])
+        self.uses[names[at]] += 1
+        return offered[at]
+
+    def _name(self, control):
+        title = control.text() if isinstance(control, QAction | QAbstractButton) else control.accessibleName()
+        return f"{type(self.window.current_tab).__name__}: {type(control).__name__} {title}".strip()
 
     def _check_panes(self, tab):
         session, controls = tab.session, tab.controls

@@ -49,6 +49,10 @@ def main(actions=10_000, seed=0):
                     flush=True,
                 )
                 walk.longest_stall = 0
+    unused = [name for name, count in walk.uses.items() if not count]
+    print(
+        f"Used {len(walk.uses) - len(unused)} of the {len(walk.uses)} controls that were on offer. Unused: {unused}"
+    )
     verdict("exceptions, stale results and leaked threads", len(faults), at_most=0)
     verdict("memory in the last fifth / in the third fifth", max(memory[8:]) / max(memory[4:6]), at_most=1.1)
 

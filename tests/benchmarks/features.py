@@ -102,6 +102,21 @@ def landmarks():
         )
 
 
+def fixing_photos():
+    sitters = [engine.read_image(path) for path in sorted((data_folder() / "london").glob("*.jpg"))[:6]]
+    group = np.vstack([np.hstack(sitters[:3]), np.hstack(sitters[3:])])
+    engine.restore_photo(group[::8, ::8])
+    for step, size in ((4, "0.7"), (1, "11")):
+        path = OUT / f"group-{step}.jpg"
+        engine.write_image(path, group[::step, ::step])
+        show(
+            f"restore six faces in {size} MP",
+            seconds(lambda path=path: engine.restore_photo(engine.read_image(path))),
+            command("restore", path, "-o", OUT / "out.jpg"),
+            window("Restore", lambda tab: None, lambda tab, path=path: tab.open_paths([path])),
+        )
+
+
 def restoring():
     def experiment(folder):
         faces = engine.load_face_set(folder)
@@ -114,7 +129,11 @@ def restoring():
             f"load, fit and restore {name}, in colour",
             warm(lambda folder=folder: experiment(folder)),
             command("restore", "--experiment", folder, "-o", OUT / name),
-            window("Restore", lambda tab: None, lambda tab, folder=folder: tab.open_paths([folder])),
+            window(
+                "Restore",
+                lambda tab: tab.show_experiment(),
+                lambda tab, folder=folder: tab.open_paths([folder]),
+            ),
         )
 
 
@@ -132,4 +151,4 @@ def experiments():
 if __name__ == "__main__":
     print("| Job | API | Command | Window | Longest stall |\n|---|---|---|---|---|")
     with SCRATCH:
-        run_sections(denoising, landmarks, restoring, experiments)
+        run_sections(denoising, landmarks, fixing_photos, restoring, experiments)
