@@ -9,10 +9,11 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from bayeslens.engine.faces.datasets.sets import FaceSet
 from bayeslens.engine.faces.fitting import fit_compared
-from bayeslens.engine.faces.methods import RESTORERS
+from bayeslens.engine.faces.methods import RESTORERS, compared_methods
 from bayeslens.engine.faces.photos import PhotoRestorer
 from bayeslens.engine.faces.restorer import Restorer
 from bayeslens.engine.faces.storage.files import load_restorer
+from bayeslens.engine.faces.training import TrainingSets
 from bayeslens.engine.faces.workflow.export import LazyPhotoRestorer
 from bayeslens.engine.faces.workflow.setup import REAL, SetReader, Setup
 from bayeslens.engine.faces.workflow.study import Study
@@ -22,6 +23,7 @@ from bayeslens.gui.widgets.bridge import JobRunner
 
 # Long enough to take several edits as one, and short enough to feel immediate.
 _SETTLE_MS = 150
+_READING_SHARE = 0.2  # Of the progress bar.
 
 
 class Session(QObject):
@@ -49,6 +51,7 @@ class Session(QObject):
         #: The method that is saved and exported.
         self.method = RESTORERS.default.name
         self.loaded: tuple[Path, PhotoRestorer] | None = None
+        self._comparing = False
         self._reader = SetReader()
         self._fitter, self._tuner, self._opener = fitter, tuner, opener
         self._fitter.busy_changed.connect(self.restorers_changed)
@@ -111,26 +114,51 @@ class Session(QObject):
         self.method = method
         self.restorers_changed.emit()
 
+    def set_comparing(self, comparing: bool) -> None:
+        """The other methods are fitted only once they are to be seen, so that the chosen one need not wait."""
+        begins, self._comparing = comparing and not self._comparing, comparing
+        if begins and not self.restorers.keys() >= compared_methods().keys():
+            self._fit_methods()
+
     def set_option(self, name: str, value: object) -> None:
         self.options = self.options | {name: value}
         self._tune()
 
     def _fit(self) -> None:
-        setup, reader, options = self.setup, self._reader, self._options_for_new_faces()
+        setup, reader = self.setup, self._reader
 
-        def work() -> None:
-            with stage(0, 0.2):
+        def work() -> Study | None:
+            with stage(0, _READING_SHARE):
                 sets, obstacles = reader.read(setup)
             publish(partial(self._set_sets, sets, obstacles))
-            if obstacles or len(sets) < len(setup.folders):
-                return
-            study = setup.study(sets)
-            publish(partial(self._set_study, study))
-            with stage(0.2, 1):
-                for name, restorer in fit_compared(study.sets, options):
-                    publish(partial(self._add_fitted, name, restorer))
+            return None if obstacles or len(sets) < len(setup.folders) else setup.study(sets)
 
-        self._fitter.submit(work, on_partial=lambda show: show(), on_error=self._fail, text="Reading faces")
+        def begin(study: Study | None) -> None:
+            self._set_study(study)
+            self._fit_methods()
+
+        self._fitter.submit(
+            work, begin, on_partial=lambda show: show(), on_error=self._fail, text="Reading faces"
+        )
+
+    def _fit_methods(self) -> None:
+        study, options, comparing, method = self.study, self.options, self._comparing, self.method
+
+        def work(sets: TrainingSets) -> None:
+            with stage(_READING_SHARE, 1):
+                if not comparing:
+                    publish((method, sets.fit(RESTORERS[method], **options)))
+                for fitted in fit_compared(sets, options) if comparing else ():
+                    publish(fitted)
+
+        if study:
+            self._fitter.submit(
+                partial(work, study.sets),
+                on_partial=lambda fitted: self._add_fitted(*fitted),
+                on_error=self._fail,
+                interrupt=False,
+                text="Learning the camera",
+            )
 
     def _tune(self) -> None:
         """Fit again each restorer whose options are no longer those that the user has set."""

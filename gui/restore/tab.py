@@ -197,6 +197,7 @@ class RestoreTab(Tab):
 
     def arrange(self) -> None:
         """After a change of the job or the view."""
+        self.session.set_comparing(self.comparing)
         self.gallery.set_active(self.comparing)
         self.photo.changed.emit()
 

@@ -33,6 +33,8 @@ class Photo:
     name: str
     #: The 2×2 eye centres of the faces that are known without a search.
     marked: tuple[np.ndarray, ...] = field(default=(), compare=False)
+    #: Those of them that the user has just given, which no saved correction overrules.
+    given: tuple[np.ndarray, ...] = field(default=(), compare=False)
 
     @property
     def path(self) -> Path:
@@ -41,14 +43,28 @@ class Photo:
 
 def photos_of(faces: Iterable[FaceInPhoto]) -> list[Photo]:
     """Each photo once, in order, with all its marked faces."""
-    marked: dict[tuple[Path, str], list[np.ndarray]] = defaultdict(list)
+    groups: dict[tuple[Path, str], list[FaceInPhoto]] = defaultdict(list)
     for face in faces:
-        marked[face.root, face.image] += [] if face.eyes is None else [face.eyes]
-    return [Photo(root, name, tuple(eyes)) for (root, name), eyes in marked.items()]
+        groups[face.root, face.image].append(face)
+    return [
+        Photo(
+            root,
+            name,
+            tuple(face.eyes for face in group if face.eyes is not None),
+            tuple(face.eyes for face in group if face.eyes is not None and face.eyes_are_final),
+        )
+        for (root, name), group in groups.items()
+    ]
 
 
 def open_photo(photo: Photo) -> Image:
     return open_image(photo.path).require_plane("Restoring faces")
+
+
+def with_camera_white(image: Image, restorer: PhotoRestorer | None) -> Image:
+    """A dark 16-bit photo that is brightened needs its camera's white, to be shown and written without clipping."""
+    white = restorer.white_of(image) if restorer else image.white
+    return image if white == image.white else replace(image, known_white=white)
 
 
 def faces_in(photo: Photo, image: Image, restorer: PhotoRestorer | None) -> list[np.ndarray]:
@@ -131,13 +147,15 @@ def export_photos(
     written: list[Path] = []
 
     def export(photo: Photo, output: Output) -> Path:
-        image = open_photo(photo)
+        image = with_camera_white(open_photo(photo), restorer)
         require_restorable(image, options.enlarge)
         output.check(image)
         with stage(0, 0.2):
-            eyes = read_corrections(photo.path).applied_to(faces_in(photo, image, restorer))
+            found, corrections = faces_in(photo, image, restorer), read_corrections(photo.path)
+        for eyes in photo.given:
+            corrections = corrections.placing(eyes, found)
         with stage(0.2, 0.8):
-            result = restore_whole(image, eyes, restorer, options)
+            result = restore_whole(image, corrections.applied_to(found), restorer, options)
         paths = write_photo(image, result, restorer, options, output)
         written.extend(paths)
         on_done(photo, paths, result)
@@ -164,9 +182,12 @@ def _enlarged_alpha(image: Image, enlarge: int) -> np.ndarray | None:
 
 
 def _record(result: RestoredPhoto, restorer: PhotoRestorer | None, options: PhotoOptions) -> str:
+    changed = sum(face.changed for face in result.faces)
+    if not (changed or options.denoise_rest or options.enlarge > 1):
+        return "Left unchanged by BayesLens, which found no face to restore."
     facts = [
         restorer.restorer.method if restorer else "blind",
-        f"{sum(face.changed for face in result.faces)} of {counted(len(result.faces), 'face')}",
+        counted(changed, "face"),
         f"strength {options.strength:g}",
         *[f"enlarged {options.enlarge} times"] * (options.enlarge > 1),
         *["the rest denoised"] * options.denoise_rest,

@@ -14,7 +14,13 @@ from bayeslens.engine.faces.photos import PhotoRestorer
 from bayeslens.engine.faces.restorer import Restorer
 from bayeslens.engine.faces.whole.restoring import RestoredPhoto
 from bayeslens.engine.faces.workflow.options import PhotoOptions
-from bayeslens.engine.faces.workflow.whole import Photo, faces_in, open_photo, restore_whole
+from bayeslens.engine.faces.workflow.whole import (
+    Photo,
+    faces_in,
+    open_photo,
+    restore_whole,
+    with_camera_white,
+)
 from bayeslens.engine.images import Image
 from bayeslens.engine.jobs import publish, silent, stage
 from bayeslens.gui.widgets.bridge import JobRunner
@@ -150,6 +156,8 @@ class PhotoSession(QObject):
                 return None
             with silent():
                 restorer = using.prepare()
+            image = with_camera_white(image, restorer)
+            publish(partial(self._keep_image, image))
             if faces is None:
                 with stage(0, 0.3, "Finding faces"):
                     found, corrections = faces_in(photo, image, restorer), read_corrections(photo.path)

@@ -84,6 +84,14 @@ def test_a_copy_in_another_depth_or_format_gives_the_same_face(run):
         np.testing.assert_allclose(read_image(f"out/{name}") * (255 / white), plain, atol=0.51)
 
 
+def test_a_whole_photo_in_16_bits_gets_its_light_back_like_the_8_bit_one(run):
+    write_image("new/deep.png", read_image("new/a.png") * np.uint16(257))
+    assert run("--whole") == 0
+    plain = read_image("out/a.png")
+    assert psnr(run.truth, plain[20:-20, 40:-20]) > 22
+    np.testing.assert_allclose(read_image("out/deep.png") / 257, plain, atol=0.51)
+
+
 def test_a_photo_with_no_face_is_written_unchanged_and_named(run, capsys):
     pictures = {"blank": np.full((90, 120), 128, np.uint8), "cat": data.chelsea(), "coins": data.coins()}
     for name, pixels in pictures.items():

@@ -43,7 +43,7 @@ def test_a_tree_is_restored_as_the_api_does_it_and_nothing_is_replaced(capsys):
     assert "walls/blank.png: No face was found" in said.err and "junk.png" in said.err
     np.testing.assert_allclose(read_image("out/two.png"), restore_photo(SPOILED, strength=0.5), atol=0.51)
     np.testing.assert_array_equal(read_image("out/walls/blank.png"), read_image("in/walls/blank.png"))
-    assert b"Restored by BayesLens (blind, 2 of 2 faces, strength 0.5)" in Path("out/two.png").read_bytes()
+    assert b"Restored by BayesLens (blind, 2 faces, strength 0.5)" in Path("out/two.png").read_bytes()
     assert restore("in/two.png -o in") == 1 and "--overwrite" in capsys.readouterr().err
     np.testing.assert_array_equal(read_image("in/two.png"), SPOILED)
 
@@ -80,7 +80,8 @@ def test_each_crop_is_a_piece_of_the_whole_result_with_its_depth_and_alpha():
     assert sorted(lefts) == pytest.approx(2 * EYES[..., 0].mean(axis=1), abs=10)
 
 
-def test_eyes_on_the_command_line_add_a_face_that_was_not_found(capsys):
+def test_eyes_on_the_command_line_add_a_face_even_if_it_was_dismissed(capsys):
+    write_corrections(Path("in/walls/blank.png"), Corrections(dismissed=(np.array([[18, 15], [30, 15]]),)))
     assert restore("in/walls/blank.png -o a.png --eyes 30 15 18 15") == 0
     assert "Restored 1 face." in capsys.readouterr().out
 
