@@ -120,6 +120,10 @@ class NoisyModel:
         )
         return total
 
+    def likeliest(self, coefficients: np.ndarray) -> np.ndarray:
+        """A batch's MAP supports as ones and zeros. Unlike the other estimators, they need no `Inference`."""
+        return likeliest_support(self.log_odds(coefficients)[0], self.prior.log_size_weight)[0]
+
     def kept_shares(
         self, method: str, inference: Inference, streams: np.ndarray | None = None, runs: int = DEFAULT_RUNS
     ) -> np.ndarray:

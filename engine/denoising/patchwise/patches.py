@@ -88,10 +88,13 @@ class PatchFilter:
         for part in batch_slices(len(tops)):
             checkpoint()
             batch = self.analyse(plane, tops[part], lefts[part])
-            inference = self.model.infer(batch)
             streams = patch_streams(seed, origin, tops[part], lefts[part]) if method == "random-omp" else None
-            errors = self.model.expected_error(inference) if overlapping else None
-            shares = self.model.kept_shares(method, inference, streams, runs)
+            if method == "map" and not overlapping:
+                errors, shares = None, self.model.likeliest(batch)
+            else:
+                inference = self.model.infer(batch)
+                errors = self.model.expected_error(inference) if overlapping else None
+                shares = self.model.kept_shares(method, inference, streams, runs)
             _subtract_estimate(batch, shares, self.model.shrinkage)
             removed = batch.T @ self._atoms
             if errors is None:

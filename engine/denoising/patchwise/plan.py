@@ -20,7 +20,8 @@ from bayeslens.engine.sparse.prior import SparsePrior
 _FITTED_VALUES = 1 << 19
 _FEWEST_PATCHES = 1024
 _LEARNED_FROM = 12_000
-_WARM_ITERATIONS = 2
+# A fit that starts from that of a nearby σ takes one step, on half as many as 512×512 pixels have.
+_WARM_ITERATIONS, _WARM_VALUES = 1, 1 << 17
 # Up to this share of white the paper counts noise as weak, and its fit drops less.
 _WEAK_NOISE = 12.5 / 255
 
@@ -75,7 +76,8 @@ def fit_priors(
         )
     priors = []
     with single_blas_thread():
-        planes = image.planes(sample_patches(image.pixels, size, _FEWEST_PATCHES, _FITTED_VALUES // size**2))
+        most = (_WARM_VALUES if start else _FITTED_VALUES) // size**2
+        planes = image.planes(sample_patches(image.pixels, size, _FEWEST_PATCHES, most))
         with stage(0, 0.5 * (settings.dictionary == "learned"), "Learning the dictionary"):
             dictionary = start[0].dictionary if start else _dictionary(image, settings)
         with stage(0.5 * (settings.dictionary == "learned"), 1, "Fitting the prior"):
