@@ -158,7 +158,7 @@ def compare_marks(first: MarkedFaces, second: MarkedFaces, *, first_is_part: boo
     )
     own, other, notes = paired_points(first.scheme, second.scheme)
     theirs, pairs = second.positions.copy(), []
-    resized, reshaped, unpaired = [], [], np.full(len(second), not first_is_part)
+    resized, reshaped, unpaired = list[str](), list[str](), np.full(len(second), not first_is_part)
     for rows, partners in paired_images(first, second):
         unpaired[partners] = True
         factor = enlargement(first.faces[rows[0]], second.faces[partners[0]])

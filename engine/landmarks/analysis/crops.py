@@ -55,18 +55,20 @@ def crop(plane: Image, placement: Placement, size: Size) -> tuple[np.ndarray, np
 def in_crop(face: Annotation, placement: Placement) -> Annotation:
     """The face with all that is known of it carried into its crop."""
 
-    def moved(points: object) -> np.ndarray:
-        return as_pairs(placement.to_picture(as_complex(np.reshape(np.array(points, float), (-1, 2)))))
+    def moved(x: float, y: float) -> tuple[float, float]:
+        position = complex(placement.to_picture(np.array(complex(x, y))))
+        return position.real, position.imag
 
     details = face.details
     details = replace(
         details,
         scale=details.scale and details.scale * abs(placement.factor),
         box=None,  # A box that is turned is no box.
-        curves=tuple(tuple(map(tuple, moved(curve).tolist())) for curve in details.curves),
+        curves=tuple(tuple(moved(*point) for point in curve) for curve in details.curves),
     )
-    others = {name: (*moved(point[:2])[0].tolist(), point[2]) for name, point in face.other_points.items()}
-    return Annotation(moved(face.points), states=face.states, other_points=others, details=details)
+    others = {name: (*moved(x, y), state) for name, (x, y, state) in face.other_points.items()}
+    points = as_pairs(placement.to_picture(as_complex(face.points)))
+    return Annotation(points, states=face.states, other_points=others, details=details)
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ class MarkedFaces:
     ) -> "MarkedFaces":
         """From each image's faces as they are stored. The keywords are those of `POINT_OPTIONS`."""
         faces, numbers, labels = [], [], []
-        unmarked, only_suggested, partly_suggested = [], [], []
+        unmarked, only_suggested, partly_suggested = list[str](), list[str](), list[str]()
         crops = _crops_among(by_image)
         for image, group in by_image.items():
             if not any(face.located.any() for face in group):
@@ -127,7 +127,7 @@ class MarkedFaces:
 
     def about(self, chosen: np.ndarray, sentence: str) -> list[str]:
         """`naming` for the faces of which N booleans are true."""
-        return naming([self.labels[at] for at in np.flatnonzero(chosen)], sentence)
+        return naming([self.labels[at] for at in np.flatnonzero(chosen).tolist()], sentence)
 
     def noting(self, *notes: str) -> "MarkedFaces":
         return replace(self, notes=(*self.notes, *notes))

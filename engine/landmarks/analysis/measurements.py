@@ -131,7 +131,7 @@ class Measurements:
 
     def outside_shape(self, scheme: Scheme) -> list[int]:
         """The indices of `not_in_shape`."""
-        return [at for key in self.not_in_shape if (at := _index(key, scheme)) is not None]
+        return _indices(self.not_in_shape, scheme)
 
 
 def standard_measurements(scheme: Scheme) -> Measurements:
@@ -153,9 +153,7 @@ def located(places: Sequence[Place], positions: np.ndarray, scheme: Scheme) -> n
     """(…, K) complex positions to those of the P places, (…, P); NaN if any point of a place is missing."""
     if absent := absent_points(places, scheme):
         raise BayesLensError(f"The scheme {scheme.name} has no point “{absent[0]}”.")
-    return np.stack(
-        [positions[..., [_index(key, scheme) for key in place]].mean(axis=-1) for place in places], -1
-    )
+    return np.stack([positions[..., _indices(place, scheme)].mean(axis=-1) for place in places], -1)
 
 
 def place_name(place: Place, scheme: Scheme) -> str:
@@ -181,6 +179,10 @@ def place_named(text: str, scheme: Scheme) -> Place:
             examples = ", ".join(f"“{name}”" for name in near)
             raise BayesLensError(f"The scheme {scheme.name} has no point “{part}”; it has {examples}.")
     return tuple(keys[part.casefold()] for part in parts)
+
+
+def _indices(keys: Iterable[str], scheme: Scheme) -> list[int]:
+    return [at for key in keys if (at := _index(key, scheme)) is not None]
 
 
 def _index(key: str, scheme: Scheme) -> int | None:

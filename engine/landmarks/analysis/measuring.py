@@ -1,5 +1,6 @@
 """The table of every face's measurements, size and shape."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -86,7 +87,7 @@ def _pixel_lengths(marked: MarkedFaces, scale: Scale) -> tuple[str, np.ndarray, 
 class Table:
     """One row a face. `columns` holds the cells under each heading."""
 
-    columns: dict[str, list[object]]
+    columns: Mapping[str, Sequence[object]]
     notes: tuple[str, ...]
 
     def write(self, path: PathLike) -> None:

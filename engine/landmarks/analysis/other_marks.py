@@ -85,7 +85,7 @@ def _read_stores(stores: dict[str, Path], folder: LandmarkFolder, options: dict[
             if stamp := stamp_of(file := store / RECORDS / name):
                 record = read_record(file, stamp, subfolder)
                 try:
-                    faces = [face.arranged(scheme, record.image) for face in record.faces()]
+                    faces = list(record.marks().arranged(scheme, record.image).faces)
                 except BayesLensError as error:
                     notes.append(FailureNote(error))
                     continue

@@ -19,7 +19,7 @@ from bayeslens.engine.landmarks.formats import SUFFIXES
 from bayeslens.gui.landmarks.canvas import drawing
 from bayeslens.gui.landmarks.uses.chosen import ChosenFaces
 from bayeslens.gui.landmarks.uses.face_view import FaceView
-from bayeslens.gui.landmarks.uses.number_table import NumberTable
+from bayeslens.gui.landmarks.uses.number_table import Column, NumberTable
 from bayeslens.gui.landmarks.uses.page import TABLE_FORMATS, Page
 from bayeslens.gui.widgets import dialogs
 from bayeslens.gui.widgets.buttons import ActionButton, menu_button
@@ -160,14 +160,18 @@ class AgreementPage(Page):
         is_new, self.agreement = self.agreement is None, agreement
         names, rows = agreement.names, range(len(agreement.marked))
         worst = [names[agreement.worst_point_of(row)] for row in rows]
-        by_face = {"Face": agreement.marked.labels, "Error, %": agreement.face_errors, "Worst point": worst}
-        self.faces.set_columns(by_face, agreement.worst_faces)  # type: ignore[arg-type]
-        by_point = {
+        by_face: dict[str, Column] = {
+            "Face": agreement.marked.labels,
+            "Error, %": agreement.face_errors,
+            "Worst point": worst,
+        }
+        self.faces.set_columns(by_face, agreement.worst_faces)
+        by_point: dict[str, Column] = {
             "Point": names,
             "Error, %": agreement.point_errors,
             "Bias, %": np.abs(agreement.point_biases),
         }
-        self.points.set_columns(by_point, agreement.worst_points)  # type: ignore[arg-type]
+        self.points.set_columns(by_point, agreement.worst_points)
         self.summary.setText(agreement.summary())
         self.second.setText(f"Second: {self._other[1].name}")
         self.second.setToolTip(plain_tip(str(self._other[1])))

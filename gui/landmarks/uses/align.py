@@ -64,7 +64,11 @@ class AlignPage(Page):
         self.framed: Framed | None = None
         self._sheet: _Sheet | None = None
         self._painter = chosen.tab.add_runner("landmarks-use-crops", cancellable=False)
-        self.view, self.form, self.dialog = MarkedView(), FramingForm(), ExportDialog(self)
+        self.view, self.form, self.dialog = (
+            MarkedView(),
+            FramingForm(chosen.settings, "align", {}),
+            ExportDialog(self),
+        )
         self.points, self.caption = QCheckBox("Show the points"), plain_label(wrap=True, muted=True)
         self.view.overlay = self._draw
         self.view.set_zoom_shown(False)

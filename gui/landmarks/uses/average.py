@@ -33,7 +33,10 @@ class AveragePage(Page):
         self._listed: MarkedFaces | None = None
         self._unticked: set[tuple[Path | None, int]] = set()
         self._saved_as: Path | None = None
-        self.view, self.form = MarkedView(), FramingForm({"natural": True}, [TEXTURE])
+        self.view, self.form = (
+            MarkedView(),
+            FramingForm(chosen.settings, "average", {"natural": True}, [TEXTURE]),
+        )
         self.faces, self.ticked = QListWidget(), ElidedLabel()
         self.faces.setUniformItemSizes(True)
         self.faces.setFocusPolicy(Qt.FocusPolicy.TabFocus)

@@ -60,7 +60,7 @@ class ChosenFaces(QObject):
 
     def __init__(self, tab: Tab, editor: Editor, browser: Browser, filmstrip: Filmstrip) -> None:
         super().__init__(tab)
-        self.tab, self.photos = tab, Photos()
+        self.tab, self.settings, self.photos = tab, tab.workspace.settings, Photos()
         self.marked: MarkedFaces | None = None
         self.options = default_values(POINT_OPTIONS)
         self.estimate_missing = False

@@ -13,7 +13,7 @@ from bayeslens.engine.landmarks.view import View
 from bayeslens.gui.landmarks.uses.chosen import ChosenFaces
 from bayeslens.gui.widgets.image_view import ImageView
 
-_ROOM = 0.18  # Round a face's points, as a share of their extent.
+_ROOM = 0.1  # Round a face's points, as a share of their extent.
 _LEAST_EXTENT = 24  # Pixels.
 
 

@@ -1,13 +1,18 @@
 """The controls that say where faces lie in a picture."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
+from PySide6.QtCore import QSettings
+
+from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.landmarks.analysis.eye_places import DEFAULT_SIZE
 from bayeslens.engine.landmarks.analysis.framing import FRAMING_OPTIONS, MAX_SIDE, MIN_SIDE, Framing
 from bayeslens.engine.landmarks.scheme import Scheme
-from bayeslens.engine.options import Option
+from bayeslens.engine.options import Option, default_values
 from bayeslens.gui.widgets.option_form import OptionForm
+from bayeslens.gui.widgets.tab import saved_value
 
 _NATURAL = Option(
     "natural", "Keep the resolution", False, "Make the picture as large as the faces are in their photos."
@@ -27,8 +32,25 @@ _SIDES = tuple(
 
 
 class FramingForm(OptionForm):
-    def __init__(self, values: Mapping[str, Any] | None = None, more: Sequence[Option] = ()) -> None:
-        super().__init__([*FRAMING_OPTIONS, _NATURAL, *_SIDES, *more], values)
+    """It remembers the user's choices in the settings, under `name`."""
+
+    def __init__(
+        self, settings: QSettings, name: str, defaults: Mapping[str, Any], more: Sequence[Option] = ()
+    ) -> None:
+        options = [*FRAMING_OPTIONS, _NATURAL, *_SIDES, *more]
+        values = default_values(options) | dict(defaults)
+        for option in options:
+            with suppress(BayesLensError):
+                value = saved_value(settings, f"Uses/{name}/{option.name}", values[option.name])
+                option.check(value, {})
+                values[option.name] = value
+        super().__init__(options, values)
+
+        def remember() -> None:
+            for key, value in self.values().items():
+                settings.setValue(f"Uses/{name}/{key}", value)
+
+        self.changed.connect(remember)
         self.controls["margin"].setSingleStep(10)
         for name in ("by", "frame"):
             self.controls[name].setMinimumContentsLength(8)

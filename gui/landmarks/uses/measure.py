@@ -130,12 +130,14 @@ class MeasurePage(Page):
         self.compute(lambda: measure_faces(marked, measurements), self._show, "Measuring")
 
     def _show(self, measured: Measured) -> None:
-        self.measured = measured
-        columns: dict[str, Column] = {"Face": measured.marked.labels}
+        self.measured, labels = measured, measured.marked.labels
+        columns: dict[str, Column] = {}
         for item in measured.measurements.items:
             if item.name in measured.values:
                 columns[f"{item.name}\n{self._unit(item) or 'ratio'}"] = measured.values[item.name]
-        self.table.set_columns(columns)
+        self.table.set_columns(
+            columns or {"Nothing is measured yet": np.full(len(labels), np.nan)}, range(len(labels)), labels
+        )
         self.show_notes(measured.marked.notes)
         self._show_scale()
         self.follow_face()
@@ -162,7 +164,7 @@ class MeasurePage(Page):
                 "no scale" if np.isnan(value) else f"{value:.4g} {self._unit(item)}".replace(" degrees", "°")
             )
             self.view.measurement = item, text.strip()
-            column = 1 + list(measured.values).index(item.name)
+            column = list(measured.values).index(item.name)
             self.table.scrollTo(self.table.currentIndex().siblingAtColumn(column))
         self.view.viewport().update()
         self._show_prompt()

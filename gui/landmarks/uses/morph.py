@@ -62,7 +62,7 @@ class MorphPage(Page):
         )
         self.change, self.steps = Choice(CHANGES), whole_number_box(2, 1000, " steps")
         self.steps.setValue(11)
-        self.form = FramingForm({"natural": True, "margin": 20})
+        self.form = FramingForm(chosen.settings, "morph", {"natural": True, "margin": 20})
         self._lay_out()
         self.form.changed.connect(self.reload)
         self.amount.changed.connect(self._render)

@@ -16,6 +16,7 @@ Column = Sequence[str] | np.ndarray
 
 _Role = Qt.ItemDataRole
 _WIDEST_CHARACTERS = 26
+_SLACK = 6  # Pixels. A column is measured on its first rows, and later ones may be a little wider.
 
 
 class NumberTable(QTableView):
@@ -37,7 +38,9 @@ class NumberTable(QTableView):
         self.setWordWrap(False)
         self.setAlternatingRowColors(True)
         self.setTabKeyNavigation(False)
-        self.verticalHeader().hide()
+        self.verticalHeader().setMaximumWidth(_WIDEST_CHARACTERS * self.fontMetrics().averageCharWidth())
+        self.verticalHeader().setTextElideMode(Qt.TextElideMode.ElideLeft)
+        self.setCornerButtonEnabled(False)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         header = self.horizontalHeader()
@@ -45,15 +48,21 @@ class NumberTable(QTableView):
         header.setResizeContentsPrecision(40)
         header.setMaximumSectionSize(_WIDEST_CHARACTERS * self.fontMetrics().averageCharWidth())
         header.setSectionsClickable(True)
+        header.setSortIndicatorClearable(True)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.sortIndicatorChanged.connect(self._sort)
         self.doubleClicked.connect(lambda index: self.opened.emit(int(self._model.order[index.row()])))
 
-    def set_columns(self, columns: Mapping[str, Column], order: Sequence[int] | None = None) -> None:
-        """Numbers come as arrays, in which NaN is an empty cell."""
-        self._model.fill(columns, order)
-        self.horizontalHeader().setSortIndicatorShown(False)
-        self.resizeColumnsToContents()
+    def set_columns(
+        self, columns: Mapping[str, Column], order: Sequence[int], names: Sequence[str] = ()
+    ) -> None:
+        """Numbers come as arrays, in which NaN is an empty cell. The rows' `names` stay in view at the left."""
+        self._model.fill(columns, order, names)
+        self.verticalHeader().setVisible(bool(names))
+        self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        for column in range(len(columns)):
+            self.resizeColumnToContents(column)
+            self.setColumnWidth(column, self.columnWidth(column) + _SLACK)
 
     def select(self, row: int | None) -> None:
         self._silent = True
@@ -80,7 +89,7 @@ class NumberTable(QTableView):
     def _sort(self, column: int, order: Qt.SortOrder) -> None:
         row = self.row()
         self._model.sort(column, order)
-        self.horizontalHeader().setSortIndicatorShown(True)
+        self.horizontalHeader().setSortIndicatorShown(column >= 0)
         self.select(row)
         self.scrollToTop()
 
@@ -88,13 +97,14 @@ class NumberTable(QTableView):
 class _Model(QAbstractTableModel):
     def __init__(self, parent: QTableView) -> None:
         super().__init__(parent)
-        self.fill({}, None)
+        self.fill({}, (), ())
 
-    def fill(self, columns: Mapping[str, Column], order: Sequence[int] | None) -> None:
+    def fill(self, columns: Mapping[str, Column], order: Sequence[int], names: Sequence[str]) -> None:
         self.beginResetModel()
         self._headings, self._columns = list(columns), list(columns.values())
         self._decimals = [_decimals(column) for column in self._columns]
-        self.order = np.arange(len(self._columns[0]) if columns else 0) if order is None else np.array(order)
+        self.order = self._first_order = np.array(order, int)
+        self._names = names
         self.endResetModel()
 
     def rowCount(self, parent: Index | None = None) -> int:
@@ -104,9 +114,13 @@ class _Model(QAbstractTableModel):
         return len(self._columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
-        if orientation != Qt.Orientation.Horizontal or role not in (_Role.DisplayRole, _Role.ToolTipRole):
+        if role not in (_Role.DisplayRole, _Role.ToolTipRole):
             return None
-        return self._headings[section] if role == _Role.DisplayRole else plain_tip(self._headings[section])
+        if orientation == Qt.Orientation.Horizontal:
+            text = self._headings[section]
+        else:
+            text = self._names[self.order[section]] if self._names else ""
+        return text if role == _Role.DisplayRole else plain_tip(text)
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         if role not in (_Role.DisplayRole, _Role.TextAlignmentRole, _Role.ToolTipRole):
@@ -128,9 +142,14 @@ class _Model(QAbstractTableModel):
         return f"{value:.{decimals}f}" if role == _Role.DisplayRole and value == value else None
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
-        values, sign = self._columns[column], 1 if order == Qt.SortOrder.AscendingOrder else -1
+        values, sign = (
+            self._columns[column] if column >= 0 else None,
+            1 if order == Qt.SortOrder.AscendingOrder else -1,
+        )
         self.beginResetModel()
-        if isinstance(values, np.ndarray):  # Empty cells come last either way.
+        if values is None:
+            self.order = self._first_order
+        elif isinstance(values, np.ndarray):  # Empty cells come last either way.
             self.order = np.argsort(sign * values, kind="stable")
         else:
             self.order = np.array(sorted(range(len(values)), key=lambda row: natural_key(values[row])))[

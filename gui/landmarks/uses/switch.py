@@ -13,6 +13,7 @@ from bayeslens.engine.landmarks.editing.editor import Editor
 from bayeslens.gui.landmarks.state.browser import Browser
 from bayeslens.gui.widgets.buttons import ActionButton
 from bayeslens.gui.widgets.filmstrip import Filmstrip
+from bayeslens.gui.widgets.icons import icon
 from bayeslens.gui.widgets.tab import Tab
 
 if TYPE_CHECKING:
@@ -108,6 +109,7 @@ class Uses(QObject):
     def _follow_stack(self) -> None:
         self._marking.setEnabled(not self.showing)
         self.toggle.setText("&Back to marking" if self.showing else "&Use the points")
+        self.toggle.setIcon(icon("landmarks" if self.showing else "chart"))
         self.toggle.setStatusTip("Go on marking faces" if self.showing else self._tip)
 
     def _follow_folder(self) -> None:
