@@ -61,4 +61,4 @@ def _many(count: float) -> str:
     if count < 1e6:
         return f"{count:,.0f}"
     digit, _, power = f"{count:.0e}".partition("e")
-    return f"{digit}×{power_of_ten(int(power))}"
+    return f"{digit}×" * (digit != "1") + power_of_ten(int(power))

@@ -45,7 +45,7 @@ class LessonBar(QWidget):
         self.title.setText(f"{number + 1} of {len(STEPS)}  ·  {step.title}")
         self.text.setText(step.text)
         self.back.setEnabled(number > 0)
-        self.next.setEnabled(number + 1 < len(STEPS))
+        self.next.setVisible(number + 1 < len(STEPS))
         self.show()
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:  # A tab is imported when it is first shown.
 
 # Places in the first sample photo, as (row, column), and the part round them as (left, top, width, height).
 _PLAIN_PATCH, _BUSY_PATCH = (148, 220), (164, 268)
-_HEAD_AND_CAMERA = QRectF(160, 70, 176, 132)
+_HEAD_AND_CAMERA = QRectF(130, 75, 220, 115)
 SPARSE, PARTIAL = "Protter, Yavneh and Elad", "Michaeli and Eldar"
 
 
@@ -33,6 +33,7 @@ def _compare(page: str, patch: tuple[int, int] | None, tab: "DenoiseTab") -> Non
     session, viewer = tab.session, tab.viewer
 
     def point() -> None:
+        viewer.grid.set_aspect(_HEAD_AND_CAMERA.width() / _HEAD_AND_CAMERA.height())
         viewer.show_area(_HEAD_AND_CAMERA)
         if patch:
             session.pick_patch(*patch)

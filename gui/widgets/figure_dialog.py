@@ -48,12 +48,12 @@ class FigureDialog(QDialog):
         close.clicked.connect(self.reject)
 
         side = QScrollArea(widgetResizable=True)
-        side.setWidget(QWidget())
+        side.setWidget(column := QWidget())
         side.setFrameShape(QScrollArea.Shape.NoFrame)
         side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         side.setFixedWidth(self.form.sizeHint().width() + side.verticalScrollBar().sizeHint().width())
         #: The column of settings, to which a subclass may add.
-        self.side = QVBoxLayout(side.widget())
+        self.side = QVBoxLayout(column)
         self.side.setContentsMargins(0, 0, 0, 0)
         self.side.addWidget(self.form)
         #: The preview and the settings, likewise.

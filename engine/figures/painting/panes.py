@@ -114,7 +114,7 @@ class _Painter:
             fit = all(
                 sheet.text_width(", ".join(each.scores)) <= width for each in self._panes if each.scores
             )
-            parts += [", ".join(pane.scores)] if fit else pane.scores
+            parts += [", ".join(pane.scores)] if fit else list(pane.scores)
         return [line for part in parts for line in sheet.wrap(part, width)]
 
     def _paint_cell(self, pane: Pane, left: float, top: float, width: float) -> None:

@@ -15,6 +15,8 @@ from bayeslens.engine.jobs import checkpoint
 
 # Many viewers smooth an embedded image whatever the file asks. Repeating its pixels up to this leaves them sharp.
 _SHARP_DPI = 300
+# On a poster, that would take gigabytes.
+_LONGEST_REPEATED = 2400
 
 
 class Picture(Artist):
@@ -30,7 +32,8 @@ class Picture(Artist):
         if renderer.option_scale_image():
             dpi = self._part.width * POINTS_PER_INCH / place.width
             step = math.ceil(dpi / self._finest_dpi)
-            zoom = math.ceil(min(_SHARP_DPI, self._finest_dpi) * step / dpi) if step == 1 else 1
+            sharp = min(min(_SHARP_DPI, self._finest_dpi) / dpi, _LONGEST_REPEATED / max(self._part[2:]))
+            zoom = math.ceil(sharp)
             pixels = self._bottom_up(step).repeat(zoom, 0).repeat(zoom, 1)
             stretch = Affine2D().scale(place.width, place.height)
             renderer.draw_image(context, place.x0, place.y0, pixels, stretch)

@@ -14,7 +14,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 from matplotlib.textpath import text_to_path
-from matplotlib.transforms import Affine2D, Bbox, ScaledTranslation, TransformedBbox
+from matplotlib.transforms import Affine2D, Bbox, BboxTransformTo, ScaledTranslation, TransformedBbox
 
 from bayeslens.engine.figures.drawing import Drawing
 from bayeslens.engine.figures.painting import fonts
@@ -66,7 +66,7 @@ class Sheet:
         self._points = (
             Affine2D().scale(1 / POINTS_PER_INCH, -1 / POINTS_PER_INCH)
             + self.figure.dpi_scale_trans
-            + ScaledTranslation(0, 1, self.figure.transFigure)
+            + ScaledTranslation(0, 1, BboxTransformTo(self.figure.bbox))
         )
         self._without_font: dict[str, None] = {}
         self.set_height(self.width)
