@@ -35,7 +35,7 @@ def random_expression(rng: np.random.Generator, shape: np.ndarray, smiling: bool
     smile *= 0.3 if smiling else 1
     lopsided = 1 + side * rng.normal(0, 0.2)
     corners = near(0.45 + 1.1j, 0.22) * lopsided * np.minimum(np.abs(typical.real) / 0.3, 1)
-    shape += smile * corners * (side * rng.uniform(0.07, 0.15) - 1j * rng.uniform(0.05, 0.14))
+    shape += smile * corners * (side * rng.uniform(0.08, 0.19) - 1j * rng.uniform(0.05, 0.14))
     shape += smile * (side * 0.035 - 0.025j) * near(0.3 + 0.68j, 0.1)
     shape[87:99] -= 1j * max(smile, 0) * rng.uniform(0, 0.05)
     shape[_LOWER_LIDS] -= 1j * max(smile, 0) * rng.uniform(0, 0.04)
@@ -48,7 +48,9 @@ def random_expression(rng: np.random.Generator, shape: np.ndarray, smiling: bool
     if rng.random() < (0.25 if smiling else 0.65 if smile > 0.3 else 0.3):
         opened = rng.uniform(0.03, 0.2) if rng.random() < 0.75 else rng.uniform(0.2, 0.5)
     shape += 1j * opened * jaw_share(typical)
-    shape[[*range(88, 93), *range(94, 99)]] -= 1j * min(opened, 0.2) * rng.uniform(0, 0.2)
+    # A parted upper lip arches and thins.
+    shape[[*range(88, 93), *range(94, 99)]] -= 1j * min(opened, 0.2) * rng.uniform(0, 0.3)
+    shape[94:99] -= 1j * min(opened, 0.1) * rng.uniform(0, 0.25)
 
     closing = rng.uniform(0.3, 0.95) if rng.random() < 0.22 else rng.uniform(-0.2, 0.3)
     fall = 1j * closing * (shape[_LOWER_LIDS] - shape[_UPPER_LIDS]).imag

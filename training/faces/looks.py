@@ -121,14 +121,16 @@ def _teeth(rng: np.random.Generator, gape: float, skin: np.float32) -> np.ndarra
     upper = np.interp(across, *_line(UPPER_INNER_LIP))
     lower = np.interp(across, *_line(LOWER_INNER_LIP))
     down = ((Y - upper) / np.maximum(lower - upper, 0.02) * gape).astype(np.float32)
-    top, bottom = rng.uniform(-0.02, 0.16), gape - rng.uniform(-0.04, 0.08)
+    top, bottom = rng.uniform(0, 0.19), gape - rng.uniform(-0.04, 0.08)
     teeth = np.clip(np.maximum(top - down, down - bottom - 0.02) * 60, 0, 1)
     gaps = 1 - rng.uniform(0.1, 0.4) * np.cos(np.pi * across / rng.uniform(0.08, 0.12)) ** 8
     enamel = (
-        min(max(skin * rng.uniform(0.8, 1.5), 0.45), 1) * gaps * (1 - (across / rng.uniform(0.4, 0.6)) ** 2)
+        min(max(skin * rng.uniform(0.8, 1.5), 0.45), 1) * gaps * (1 - (across / rng.uniform(0.45, 0.8)) ** 2)
     )
     cavity = skin * (rng.uniform(0.05, 0.3) + rng.uniform(0, 0.6) * np.clip(down / gape - 0.4, 0, 1))
-    return (cavity + teeth * (enamel.clip(0.05) - cavity)).astype(np.float32)
+    enamel = enamel.clip(0.05) * np.clip((rng.uniform(0.26, 0.45) - np.abs(across)) * 12, 0.25, 1)
+    enamel = enamel + np.clip((rng.uniform(-0.06, 0.05) - down) * 50, 0, 1) * (0.75 * skin - enamel)  # Gums.
+    return (cavity + teeth * (enamel - cavity)).astype(np.float32)
 
 
 def _line(lip: list[int]) -> tuple[np.ndarray, np.ndarray]:

@@ -119,7 +119,7 @@ class Placer(nn.Module):
         return self.with_maps(views)[0]
 
     def with_maps(self, views: Tensor) -> tuple[Tensor, Tensor]:
-        """The N×190×3 output that `placing.py` reads, and the logarithms of the anchors' maps, N×H·W×anchors."""
+        """The N×190×3 output that `placing.py` reads, and the maps' sums along x and y, N×side×anchors×2."""
         face = views[..., SIDE // 4 : -SIDE // 4, SIDE // 4 : -SIDE // 4]
         mean = face.mean(dim=(2, 3), keepdim=True)
         views = _softly_clipped((views - mean) / ((face - mean).abs().mean(dim=(2, 3), keepdim=True) + 0.004))
@@ -132,16 +132,20 @@ class Placer(nn.Module):
             )
             maps = self.maps(fine + functional.interpolate(self.to_fine(middle), scale_factor=2.0))
             whole = self.whole(coarse)
-        maps = maps.permute(0, 2, 3, 1).flatten(1, 2).float().log_softmax(dim=1)
-        anchors = (torch.cartesian_prod(_MAP_AXIS, _MAP_AXIS).flip(1).T @ maps.exp()).transpose(1, 2)
+        maps = maps.permute(0, 2, 3, 1).flatten(1, 2).softmax(dim=1, dtype=torch.float32)
+        maps = maps.reshape(-1, len(_MAP_AXIS), len(_MAP_AXIS), len(ANCHORS))
+        profiles = torch.stack([maps.sum(dim=1), maps.sum(dim=2)], dim=3)
+        anchors = (profiles * _MAP_AXIS[:, None, None]).sum(dim=1)
         rest = self.tail(whole.float()).reshape(-1, MESH_POINTS + 1, 3)
         scales = torch.tensor([[0.02, 0.02, 0.3]] * MESH_POINTS + [[1.0, 0.0, 0.0]])
-        return rest * scales + functional.pad(self.following @ anchors, (0, 1), value=-3.0), maps
+        return rest * scales + torch.cat(
+            [self.following @ anchors, torch.full_like(rest[..., :1], -3)], dim=2
+        ), profiles
 
 
 def placer_loss(network: Placer, views: Tensor, points: Tensor) -> Tensor:
     """The first views show faces with these N×189×2 points, and the others show none."""
-    output, maps = network.with_maps(views)
+    output, profiles = network.with_maps(views)
     count = len(points)
     errors = (output[:count, :-1, :2] - points).square().sum(dim=2).add(1e-5).sqrt()
     log_spreads = output[:count, :-1, 2]
@@ -149,10 +153,7 @@ def placer_loss(network: Placer, views: Tensor, points: Tensor) -> Tensor:
     bells = (((_MAP_AXIS[:, None, None] - points[:, None, ANCHORS]) * RESOLUTION / 3) ** 2 / -2).softmax(
         dim=1
     )
-    across, down = bells.unbind(dim=3)
-    surprise = -((maps[:count].unflatten(1, (len(_MAP_AXIS), -1)) * across[:, None]).sum(dim=2) * down).sum(
-        dim=1
-    )
+    surprise = -(bells * profiles[:count].add(1e-9).log()).sum(dim=(1, 3))
     is_face = (torch.arange(len(views)) < count).float()
     verdict = functional.binary_cross_entropy_with_logits(output[:, -1, 0], is_face)
     return (

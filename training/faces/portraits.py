@@ -132,7 +132,7 @@ def _add_glasses(rng: np.random.Generator, layers: np.ndarray, turned: Projectio
         reach = -1.2 if side * yaw < 8 else -0.1
         parts += corners(np.r_[arm, arm[1]], np.array([0.1, 0.05, reach, 0.05]))
     shade = rng.uniform(0, 70) if rng.random() < 0.7 else rng.uniform(70, 255)
-    thickness = int(rng.choice([1, 1, 2, 2, 3]))
+    thickness = int(rng.choice([1, 1, 1, 2, 2, 3]))
     blend(
         cv2.polylines(layers.copy(), parts, True, (shade, 255), thickness, cv2.LINE_AA, 4),
         rng.uniform(0.45, 1),

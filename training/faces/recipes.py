@@ -39,11 +39,11 @@ class FaceTraining:
 
     @cached_property
     def neutral_portraits(self) -> list[np.void]:
-        return self._portraits("neutral", 10_000, lambda: self._marked)
+        return self._portraits("neutral", 12_000, lambda: self._marked)
 
     @cached_property
     def all_portraits(self) -> list[np.void]:
-        return self._portraits("all", 30_000, lambda: self._everyone)
+        return self._portraits("all", 24_000, lambda: self._everyone)
 
     @cached_property
     def labeller(self) -> Placer:
@@ -51,17 +51,17 @@ class FaceTraining:
         network = Placer()
         points = [portrait["points"].astype(complex) for portrait in self.neutral_portraits]
         network.follow(np.array([frame_of(mesh).to_units(as_pairs(mesh)) for mesh in points]))
-        return self._trained_placer(network, "labeller", self.neutral_portraits, [], steps=3500, rate=0.008)
+        return self._trained_placer(network, "labeller", self.neutral_portraits, [], steps=6500, rate=0.007)
 
     @cached_property
     def finder(self) -> Finder:
-        return self.trained_finder("finder", self.all_portraits, steps=10_000)
+        return self.trained_finder("finder", self.all_portraits, steps=8000)
 
     @cached_property
     def placer(self) -> Placer:
         lookalikes = self._made("lookalikes", self._lookalike, 8000, np.dtype(np.uint8))
         portraits = self.all_portraits
-        return self._trained_placer(self.labeller, "placer", portraits, lookalikes, steps=20_000, rate=0.005)
+        return self._trained_placer(self.labeller, "placer", portraits, lookalikes, steps=11_000, rate=0.004)
 
     def trained_finder(self, name: str, portraits: list[np.void], steps: int) -> Finder:
         torch.manual_seed(self._seed)

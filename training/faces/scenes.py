@@ -43,7 +43,7 @@ def no_face(rng: np.random.Generator, portrait: np.void, backdrops: Backdrops) -
 
 def at_close_range(rng: np.random.Generator, picture: np.ndarray) -> np.ndarray:
     """Through a camera for which the face may be small, or partly outside the picture."""
-    side = round(SIDE * log_uniform(rng, 0.28, 1)) if rng.random() < 0.5 else SIDE
+    side = round(SIDE * log_uniform(rng, 0.3, 1)) if rng.random() < 0.42 else SIDE
     small = photographed(rng, cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA))
     picture = cv2.resize(small, (SIDE, SIDE))
     if rng.random() < 0.2:
@@ -165,11 +165,11 @@ def photographed(rng: np.random.Generator, picture: np.ndarray) -> np.ndarray:
     picture = picture * cv2.exp(
         smooth_noise(rng, picture.shape, int(rng.integers(2, 6))) * rng.uniform(0, 0.25)
     )
-    if (kind := rng.random()) < 0.3:
+    if (kind := rng.random()) < 0.25:
         picture = cv2.GaussianBlur(
-            picture, (0, 0), log_uniform(rng, 0.4, 1.5), sigmaY=log_uniform(rng, 0.4, 1.5)
+            picture, (0, 0), log_uniform(rng, 0.4, 1.3), sigmaY=log_uniform(rng, 0.4, 1.3)
         )
-    elif kind < 0.45:
+    elif kind < 0.5:
         picture = picture + np.float32(rng.uniform(0.3, 1.5)) * (
             picture - cv2.GaussianBlur(picture, (0, 0), 1)
         )
@@ -177,7 +177,7 @@ def photographed(rng: np.random.Generator, picture: np.ndarray) -> np.ndarray:
         log_uniform(rng, 0.7, 1.5)
     )
     if rng.random() < 0.5:
-        level = log_uniform(rng, 0.01, 0.2) * float(picture.mean()) * 12**0.5
+        level = log_uniform(rng, 0.008, 0.13) * float(picture.mean()) * 12**0.5
         picture += (rng.random(picture.shape, np.float32) - 0.5) * np.float32(level)
     picture = cv2.convertScaleAbs(np.maximum(picture, 0), alpha=255)
     if rng.random() < 0.4:
