@@ -1,12 +1,23 @@
 """Face restoration. docs/benchmarks/faces.md gives the method and the figures."""
 
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from itertools import count
 from pathlib import Path
 
 import numpy as np
-from measure import data_folder, peak_megabytes, race, run_sections, seconds, verdict
+from face_photos import (
+    blind,
+    contact_sheet,
+    faces_of,
+    good_photos,
+    lineup_of,
+    photo_speed,
+    same_person,
+    score,
+    sizes,
+)
+from measure import peak_megabytes, race, run_sections, seconds, verdict
 from PIL import Image
 from scipy import ndimage
 
@@ -15,24 +26,37 @@ from bayeslens.engine import (
     degrade,
     draw_faces,
     fit_restorer,
-    load_face_set,
-    psnr,
     read_image,
+    restore_photo,
     split_by_person,
 )
-from bayeslens.engine.faces.alignment import Alignment
+from bayeslens.engine.faces.alignment import Alignment, eye_places
 from bayeslens.engine.faces.datasets.schemes import join_schemes
+from bayeslens.engine.faces.datasets.sets import FaceInPhoto
 from bayeslens.engine.faces.examples import prepare_examples
 from bayeslens.engine.faces.inverse.inverse import train_inverse
 from bayeslens.engine.faces.methods import RESTORERS
+from bayeslens.engine.faces.photos import PhotoRestorer, restore_faces
 from bayeslens.engine.faces.regression import kernel as regression
 from bayeslens.engine.faces.resampling import channels_first
 from bayeslens.engine.faces.training import TrainingSets
+from bayeslens.engine.images import Image as Photo
 from bayeslens.engine.images import to_grey
 
 SETS = ("london", "imm")
 TONAL = ("threshold", "webcam")
 SPLITS = range(3)
+# Each degradation, and whether it is done to whole photos.
+ACROSS_ROOMS = (
+    ("blur=2", False),
+    ("noise=1", False),
+    ("low-resolution=4", False),
+    ("jpeg=15", False),
+    ("blur=1,noise=0.3", False),
+    ("blur=1,low-resolution=2,noise=0.7,jpeg=40", False),
+    ("blur=2,noise=0.3", True),
+    ("blur=1.5,low-resolution=3,noise=1,jpeg=40", True),
+)
 # mean, minimax and ridge of a straightforward implementation, on other splits.
 REFERENCE = {
     ("london", "threshold"): (17.0, 17.2, 17.7),
@@ -50,15 +74,6 @@ def training_sets(*arguments):
 
 def fit(sets, method="auto", **options):
     return sets.fit(RESTORERS[method], **options)
-
-
-@cache
-def faces_of(name):
-    return load_face_set(data_folder() / name, colour=False)
-
-
-def score(originals, estimates):
-    return np.mean([min(psnr(*pair, 255), 99) for pair in zip(originals, estimates, strict=True)])
 
 
 @dataclass
@@ -255,19 +270,56 @@ def light():
 
 
 def across_rooms():
-    """Clean london against faces from another room, which are degraded after alignment."""
+    """Clean london against faces from another room. Crops are degraded, or else whole photos before alignment."""
     for name in ("imm", "bioid"):
-        london, other = join_schemes(faces_of("london"), faces_of(name))
-        subjects = np.array(other.subjects)
-        known = np.isin(subjects, np.unique(subjects)[:28])
-        for degradation in ("blur=2", "noise=1", "low-resolution", "jpeg", "blur=1,noise=0.5,jpeg=50"):
-            spoiled = degrade(other.images, degradation)
-            sets = training_sets(
-                london.images, london.points, spoiled[known], other.points[known], None, subjects[known]
+        lineup, gains, rows = lineup_of(name, faces_of(name).images, eye_places()), [], []
+        for degradation, whole in ACROSS_ROOMS:
+            label = f"london to {name}, {degradation}{', whole photos' * whole}"
+            restorer, places, inputs, alone, results = other_room(name, degradation, whole)
+            before, blindly, after = (
+                score(faces_of(name).images[places], faces) for faces in (inputs, alone, results)
             )
-            _against_the_input(
-                f"london to {name}, {degradation}", [Trial(sets, spoiled[~known], other.images[~known])]
+            verdict(
+                f"{label}: input {before:.2f}, blind {blindly:.2f}; {restorer.method}, dB",
+                after,
+                at_least=max(before, blindly),
             )
+            same_person(label, lineup, places, inputs, results)
+            gains.append(after - before)
+            rows += [inputs, results]
+        verdict(f"london to {name}: mean gain, dB", np.mean(gains), at_least=2)
+        contact_sheet(f"across-{name}", [*rows, faces_of(name).images[places]])
+
+
+def other_room(name, degradation, whole):
+    """The restorer; the test faces' places; and those faces as they came, by the blind restorer and by `auto`."""
+    london, other = join_schemes(faces_of("london"), faces_of(name))
+    subjects = np.array(other.subjects)
+    known = np.isin(subjects, np.unique(subjects)[: 28 if name == "imm" else 20])
+    places = np.flatnonzero(~known)
+    if whole:
+        photos = [to_grey(read_image(source.path)) for source in other.sources]
+        photos = [
+            degrade(photo[None], degradation, seed=at)[0].round().astype(np.uint8)
+            for at, photo in enumerate(photos)
+        ]
+        eyes = [source.eyes for source in other.sources]
+    else:
+        photos, eyes = (
+            degrade(other.images, degradation).round().astype(np.uint8),
+            [eye_places()] * len(other),
+        )
+    seen = np.stack([align_face(*pair)[0] for pair in zip(photos, eyes, strict=True)])
+    restorer = fit(
+        training_sets(london.images, london.points, seen[known], other.points[known], None, subjects[known])
+    )
+    cut = PhotoRestorer(restorer).cut
+    faces = [
+        cut(FaceInPhoto(Path(), "", eyes[at], eyes_are_final=True), Photo.from_array(photos[at]))
+        for at in places
+    ]
+    alone = [align_face(restore_photo(photos[at], eyes=eyes[at]), eyes[at])[0] for at in places]
+    return restorer, places, seen[places], alone, [result.pixels for result in restore_faces(restorer, faces)]
 
 
 def _against_the_input(label, runs):
@@ -360,5 +412,6 @@ def tenfold():
 
 if __name__ == "__main__":
     run_sections(
-        reference, gains, paired, before_alignment, outside, light, across_rooms, mild, speed, tenfold
+        *(blind, good_photos, sizes, photo_speed, across_rooms),
+        *(reference, gains, paired, before_alignment, outside, light, mild, speed, tenfold),
     )
