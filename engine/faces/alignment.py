@@ -10,12 +10,20 @@ import scipy
 from bayeslens.engine.errors import BayesLensError, require_integer
 from bayeslens.engine.faces.limits import MAX_SIDE, MIN_SIDE
 from bayeslens.engine.faces.resampling import interpolation_matrix, to_levels
+from bayeslens.engine.landmarks.analysis.eye_places import DEFAULT_SIZE, Size, eye_places, rescale_points
 from bayeslens.engine.landmarks.geometry import EyeFrame
 
-Size = tuple[int, int]
+__all__ = [
+    "DEFAULT_SIZE",
+    "Alignment",
+    "Size",
+    "align_face",
+    "eye_places",
+    "eyes_in_order",
+    "require_size",
+    "rescale_points",
+]
 
-DEFAULT_SIZE: Size = (130, 92)
-_DEFAULT_EYES = np.array([[26.0, 48.0], [66.0, 48.0]])
 _MIN_EYE_DISTANCE = 2.0  # In pixels.
 _CLICK_ERROR = 0.04  # In eye distances.
 _MARGIN = 6  # In sampling steps: the reach of the low-pass and of the spline together.
@@ -24,16 +32,6 @@ _MARGIN = 6  # In sampling steps: the reach of the low-pass and of the spline to
 def require_size(size: Size) -> None:
     require_integer("The height of a face", size[0], MIN_SIDE, MAX_SIDE)
     require_integer("The width of a face", size[1], MIN_SIDE, MAX_SIDE)
-
-
-def rescale_points(points: np.ndarray, old: Size, new: Size) -> np.ndarray:
-    """Carry points along when their image is resized."""
-    return (points + 0.5) * (new[1] / old[1], new[0] / old[0]) - 0.5
-
-
-def eye_places(size: Size = DEFAULT_SIZE) -> np.ndarray:
-    """Where the eyes lie in an aligned face of this height and width: 2×2, image-left first."""
-    return rescale_points(_DEFAULT_EYES, DEFAULT_SIZE, size)
 
 
 def eyes_in_order(first: Sequence[float], second: Sequence[float]) -> np.ndarray:
