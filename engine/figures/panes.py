@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.figures.drawing import Drawing
@@ -85,18 +86,16 @@ class Panes:
 
     def detailed_box(self) -> Box:
         """The square in which the last pane, which is usually the cleanest result, has the most edges."""
-        from scipy.ndimage import gaussian_gradient_magnitude, uniform_filter
-
         whole = self.whole
         shorter = min(whole.width, whole.height)
         side = min(shorter, int(np.clip(_BOX_SHARE * shorter, *_BOX_SIDES)))
         step = math.ceil(max(whole.width, whole.height) / _SEARCHED_SIDE)
         grey = to_grey(Panes("", self.panes[::-1]).overview.shown(whole.region(step)))
-        detail = uniform_filter(gaussian_gradient_magnitude(grey, 1), max(1, side // step), mode="constant")
-        top, left = (
-            int(np.clip(centre * step - side // 2, 0, length - side))
-            for centre, length in zip(
-                np.unravel_index(detail.argmax(), detail.shape), (whole.height, whole.width), strict=True
-            )
-        )
-        return Box(left, top, side, side)
+        # Sums of 2×2 keep the edges and weaken what noise is left.
+        smooth = np.pad(grey, ((0, 2), (0, 2)), "edge")
+        smooth = smooth[1:, 1:] + smooth[:-1, 1:] + smooth[1:, :-1] + smooth[:-1, :-1]
+        detail = np.hypot(np.diff(smooth, axis=0)[:, :-1], np.diff(smooth, axis=1)[:-1])
+        for axis in (0, 1):
+            detail = sliding_window_view(detail, max(1, side // step), axis).sum(axis=-1)
+        top, left = (step * int(at) for at in np.unravel_index(detail.argmax(), detail.shape))
+        return Box(min(left, whole.width - side), min(top, whole.height - side), side, side)

@@ -115,6 +115,13 @@ def test_the_box_is_drawn_where_the_inset_comes_from():
     assert found == pytest.approx([10, 5, 18, 13], abs=0.1)
 
 
+def test_a_box_of_our_choosing_lies_on_the_detail():
+    image = np.zeros((900, 1300), np.uint8)
+    image[700:860, 100:260] = 200 * np.random.default_rng(0).integers(0, 2, (160, 160))
+    box = Panes("", (Pane("", {"image": Drawing(image, (0, 255))}),)).detailed_box()
+    assert box == pytest.approx((100, 700, 160, 160), abs=8)
+
+
 def test_scores_sigma_and_the_colour_bar_appear_only_when_wanted(tmp_path):
     write_figure(tmp_path / "all.svg", comparison(), {"show": "both"})
     write_figure(tmp_path / "bare.svg", comparison(), {"scores": False, "sigma": False})
