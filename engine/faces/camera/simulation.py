@@ -176,7 +176,7 @@ class Camera:
             (self.specks, f"specks on {self.specks:.1%} of the pixels"),
             (self.jpeg_quality, f"JPEG at quality {self.jpeg_quality:.0f}"),
             (self.photo_pitch, f"the photo's own pixels, each {self.photo_pitch:.1f} px wide"),
-            (self.softening, f"softening from alignment of σ {self.softening:.1f} px"),
+            (self.softening, f"a further softness of σ {self.softening:.1f} px"),
         ]
         return [words for present, words in found if present]
 

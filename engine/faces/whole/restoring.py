@@ -20,8 +20,8 @@ from bayeslens.engine.jobs import in_stages, parallel_map, stage, thread_count
 ENLARGEMENTS = (1, 2, 4)
 NO_FACE = "No face was found, so the photo is left as it is."
 NO_FACE_TO_RESTORE = "No face was found, so none is restored."
-UNFAMILIAR_FACE = "This face does not look like those of the learned camera, so it is left as it is."
-OUTSIDE = "This face lies outside the photo."
+UNFAMILIAR_FACE = "A face that does not look like those of the learned camera is left as it is."
+OUTSIDE = "A face that lies outside the photo cannot be restored."
 TONE_UNDONE = (
     "The camera's tone curve is undone in the whole photo, so that the faces match their surroundings."
 )
