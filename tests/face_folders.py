@@ -48,11 +48,11 @@ def decibels(estimates, truths):
 def two_astronauts():
     """A sharp photo with two faces, a blurred and noisy copy of it, and their eyes: 2×2×2, from left to right."""
     head = data.astronaut()[20:220, 130:320]
-    sharp = np.hstack([head, head[:, ::-1]])
+    sharp = np.hstack([head, head])
     noise = np.random.default_rng(0).normal(0, 6, sharp.shape)
     spoiled = (gaussian_filter(sharp.astype(float), 1.5, axes=(0, 1)) + noise).clip(0, 255).round()
     eyes = np.array([[73.0, 81.0], [117.0, 84.0]])
-    return sharp, spoiled.astype(np.uint8), np.array([eyes, (eyes * (-1, 1) + (379, 0))[::-1]])
+    return sharp, spoiled.astype(np.uint8), np.array([eyes, eyes + np.array([190, 0])])
 
 
 def write_faces(folder, people, *, degradation=(), margin=0, marked=True, convert=np.uint8, colour=False):

@@ -232,7 +232,7 @@ class Walk:
             session = tab.session
             if session.image and not session.untouched:
                 assert same_faces(LandmarkFolder(session.folder.path).faces(session.image), session.faces)
-        elif title == "RestoreTab" and tab.job == "photos":
+        elif title == "RestoreTab" and tab.jobs.current == "photos":
             self._settle(tab, lambda: tab.photo.runner.busy)
             self._check_photo(tab)
 
@@ -240,7 +240,9 @@ class Walk:
         session, panel = tab.photo, tab.panel
         if not session.final:
             return
-        assert session.photo.path == tab.browser.files[tab.filmstrip.row()].path, "another photo is shown"
+        assert session.photo.path == tab.jobs.browser.files[tab.jobs.filmstrip.row()].path, (
+            "another photo is shown"
+        )
         saved = read_corrections(session.photo.path)
         assert np.array_equal(saved.applied_to(session.faces), session.faces), "the saved corrections differ"
         expected = restore_photo(

@@ -11,7 +11,6 @@ from bayeslens.engine.images import BatchReport, ExportOptions, Output, plan_out
 from bayeslens.engine.wording import counted
 from bayeslens.gui.restore.gallery import Gallery
 from bayeslens.gui.restore.session import Session
-from bayeslens.gui.restore.sheet import SheetView
 from bayeslens.gui.widgets import dialogs
 from bayeslens.gui.widgets.export_dialog import ExportDialog
 from bayeslens.gui.widgets.tab import Tab
@@ -27,8 +26,8 @@ def picture_formats(first: str) -> dict[str, str]:
 class Exports:
     """Each export takes what is on screen when it is asked for, whatever changes while its dialog is open."""
 
-    def __init__(self, tab: Tab, session: Session, gallery: Gallery, sheet: SheetView) -> None:
-        self._tab, self._session, self._gallery, self._sheet = tab, session, gallery, sheet
+    def __init__(self, tab: Tab, session: Session, gallery: Gallery) -> None:
+        self._tab, self._session, self._gallery = tab, session, gallery
         self.runner, self.dialog = tab.add_runner("export"), ExportDialog(tab)
 
     def restorer(self) -> None:
@@ -54,7 +53,7 @@ class Exports:
             )
 
     def sheet(self) -> None:
-        faces, synthetic = self._sheet.face_results(), self._sheet.synthetic
+        faces, synthetic = self._gallery.page_results(), self._session.synthetic
         self.save(
             "Export the contact sheet",
             "contact-sheet.png",

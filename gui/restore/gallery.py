@@ -77,6 +77,9 @@ class Gallery(QObject):
         """The faces on the contact sheet."""
         return self.entries[self.page_start : self.page_start + SHEET_FACES]
 
+    def page_results(self) -> list[FaceResults]:
+        return [entry.face_results() for entry in self.page]
+
     def photo_of(self, face: FaceInPhoto) -> Photo:
         return self._photos[face.root, face.image]
 

@@ -63,6 +63,10 @@ class Session(QObject):
         return self._settle.isActive() or self._fitter.busy
 
     @property
+    def synthetic(self) -> bool:
+        return bool(self.study and self.study.clean.synthetic)
+
+    @property
     def chosen_name(self) -> str:
         """The key of `chosen` in `restorers`."""
         return self.loaded[1].restorer.method if self.loaded else self.method

@@ -3,7 +3,6 @@
 from PySide6.QtCore import QPointF, Signal
 from PySide6.QtGui import QShowEvent
 
-from bayeslens.engine.faces.datasets.sets import FaceInPhoto
 from bayeslens.engine.faces.workflow.scores import FaceResults
 from bayeslens.engine.faces.workflow.sheet import contact_sheet, sheet_column
 from bayeslens.gui.restore.gallery import Gallery
@@ -24,16 +23,6 @@ class SheetView(ImageView):
         self.clicked.connect(self._pick)
         gallery.updated.connect(self._refresh)
 
-    @property
-    def synthetic(self) -> bool:
-        study = self._session.study
-        return bool(study and study.clean.synthetic) and not any(
-            isinstance(entry.face, FaceInPhoto) for entry in self._gallery.page
-        )
-
-    def face_results(self) -> list[FaceResults]:
-        return [entry.face_results() for entry in self._gallery.page]
-
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._refresh()
@@ -41,11 +30,11 @@ class SheetView(ImageView):
     def _refresh(self) -> None:
         if not self.isVisible():
             return
-        gallery, faces = self._gallery, self.face_results()
+        gallery, faces = self._gallery, self._gallery.page_results()
         if [face.results for face in faces] != [face.results for face in self._drawn]:
             self._drawn = faces
             drawable = any(face.results for face in faces)
-            show_pixels(self, contact_sheet(faces, synthetic=self.synthetic) if drawable else None)
+            show_pixels(self, contact_sheet(faces, synthetic=self._session.synthetic) if drawable else None)
         self.set_notice("updating" if self._session.fitting or not gallery.is_final(gallery.page) else "")
 
     def _pick(self, position: QPointF) -> None:

@@ -1,14 +1,14 @@
 """Drawing images of any size at a cost that the screen sets."""
 
 import math
-from typing import Any, Protocol
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
-from bayeslens.engine.images import to_display, to_screen, white_level
+from bayeslens.engine.figures.drawing import Pixels, screen_pixels
+from bayeslens.engine.images import white_level
 
 _FORMATS = {
     1: QImage.Format.Format_Grayscale8,
@@ -17,15 +17,6 @@ _FORMATS = {
 }
 # Up to this many samples the whole image is converted at once, which makes panning free.
 _WHOLE_IMAGE_SAMPLES = 1_500_000
-
-
-class Pixels(Protocol):
-    """An array, or anything that computes the part of one that is asked for."""
-
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-
-    def __getitem__(self, region: Any, /) -> np.ndarray: ...
 
 
 def to_qimage(pixels: np.ndarray) -> QImage:
@@ -41,14 +32,6 @@ def from_qimage(image: QImage) -> np.ndarray:
     """A copy as H×W×3 bytes."""
     converted = image.convertToFormat(QImage.Format.Format_RGBX8888)
     return np.array(converted.constBits()).reshape(converted.height(), converted.width(), 4)[..., :3]
-
-
-def screen_pixels(
-    pixels: np.ndarray, levels: tuple[float, float], colours: np.ndarray | None, profile: bytes | None
-) -> np.ndarray:
-    """8-bit sRGB, with `levels` as black and white, or through a `colour_table`."""
-    shown = to_display(pixels, levels)
-    return to_screen(shown, profile) if colours is None else colours[shown]
 
 
 def colour_table(name: str) -> np.ndarray:

@@ -92,7 +92,7 @@ def test_the_released_landmarks_tab_returns(released, open_window, settle, tmp_p
 
 def test_the_released_restore_tab_returns(released, open_window, tmp_path):
     tab = open_window("Restore").current_tab
-    assert tab.jobs.tabText(tab.jobs.currentIndex()) == "Learn my camera" and tab.comparing
+    assert tab.job_bar.tabText(tab.job_bar.currentIndex()) == "Learn my camera" and tab.jobs.comparing
     assert (65, 46) in chosen(tab)
     assert "Evidence" in pages(tab)
     assert ticked(tab)["Same name, other person"]

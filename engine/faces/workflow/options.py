@@ -45,4 +45,4 @@ class PhotoOptions:
 def photo_options(values: Mapping[str, Any]) -> PhotoOptions:
     """From the values of `PHOTO_OPTIONS`."""
     checked = checked_values(PHOTO_OPTIONS, values)
-    return PhotoOptions(**checked | {ENLARGE.name: int(checked[ENLARGE.name])})
+    return PhotoOptions(enlarge=int(checked.pop(ENLARGE.name)), **checked)

@@ -22,13 +22,14 @@ from PySide6.QtWidgets import (
 
 from bayeslens.engine.faces.workflow.options import CROPS, DENOISE_REST, ENLARGE, STRENGTH
 from bayeslens.engine.faces.workflow.whole import head_region
+from bayeslens.engine.figures.drawing import screen_pixels
 from bayeslens.engine.images import Image
 from bayeslens.gui.restore.layout import column
 from bayeslens.gui.restore.photos.session import PhotoSession
 from bayeslens.gui.widgets.buttons import ActionButton
 from bayeslens.gui.widgets.choice import Choice
 from bayeslens.gui.widgets.filmstrip import Index
-from bayeslens.gui.widgets.picture import screen_pixels, to_qimage
+from bayeslens.gui.widgets.picture import to_qimage
 from bayeslens.gui.widgets.slider import SliderBox
 from bayeslens.gui.widgets.text import heading, labelled, plain_tip
 
@@ -142,6 +143,6 @@ def _face_icon(image: Image, eyes: np.ndarray) -> QIcon:
     step = max(1, len(head) // (4 * _FACE_SIZE.height()))
     shown = screen_pixels(head[::step, ::step], (0, image.white), None, image.metadata.icc_profile)
     small = to_qimage(shown).scaled(
-        2 * _FACE_SIZE, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
+        _FACE_SIZE * 2, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
     )
     return QIcon(QPixmap.fromImage(small))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -85,8 +86,8 @@ class PhotoSession(QObject):
         self.image = None
         self._start_afresh()
 
-    def set_options(self, **changes: object) -> None:
-        before, self.options = self.options, replace(self.options, **changes)  # type: ignore[arg-type]
+    def set_options(self, **changes: Any) -> None:
+        before, self.options = self.options, replace(self.options, **changes)
         if (before.enlarge, before.denoise_rest) != (self.options.enlarge, self.options.denoise_rest):
             self._restore()
         elif before.strength != self.options.strength:
@@ -97,6 +98,11 @@ class PhotoSession(QObject):
     def select(self, face: int | None) -> None:
         self.close_up, self._selected = face is not None, face or 0
         self.changed.emit()
+
+    def select_next(self) -> None:
+        """Each face in turn, and then the whole photo."""
+        following = 0 if self.selected is None else self.selected + 1
+        self.select(following if following < len(self.faces or ()) else None)
 
     def set_placing(self, placing: bool) -> None:
         if (placing, None) != (self.placing, self.first_eye):

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication
 from bayeslens.engine import draw_faces
 from bayeslens.engine.faces.workflow import setup
 from bayeslens.gui.restore import session
-from bayeslens.gui.restore.tab import JOBS
+from bayeslens.gui.restore.jobs import JOBS
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -26,7 +26,7 @@ def open_tab(open_window, qtbot, settle):
         window = open_window("Restore", *(() if job else paths))
         tab = window.current_tab
         if job:
-            qtbot.mouseClick(tab.jobs, LEFT, pos=tab.jobs.tabRect(list(JOBS).index(job)).center())
+            qtbot.mouseClick(tab.job_bar, LEFT, pos=tab.job_bar.tabRect(list(JOBS).index(job)).center())
             if paths:
                 window.open_paths(paths)
         settle(tab)

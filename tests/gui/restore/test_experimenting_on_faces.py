@@ -107,10 +107,10 @@ def test_cancelling_a_fit_and_starting_it_again(open_window, qtbot, settle):
 def test_exporting_the_sheet_the_scores_and_the_faces(open_tab, qtbot, settle, answer_dialogs, tmp_path):
     tab = open_tab(job="experiment")
     qtbot.keyClick(tab, Qt.Key.Key_C)
-    for name, path in (("sheet", "sheet.png"), ("scores", "scores.csv"), ("face", "face.png"), ("faces", "")):
+    for name, path in (("sheet", "sheet.png"), ("scores", "scores.csv"), ("this", "face.png"), ("all", "")):
         answer_dialogs(tmp_path / path)
         getattr(tab.commands, f"export_{name}").trigger()
-        if name == "faces":
+        if name == "all":
             tab.exports.dialog.proceed.click()
         settle(tab)
     np.testing.assert_array_equal(read_image(tmp_path / "sheet.png"), tab.comparison.sheet.picture.pixels)
@@ -118,7 +118,7 @@ def test_exporting_the_sheet_the_scores_and_the_faces(open_tab, qtbot, settle, a
         assert len(list(csv.DictReader(stream))) == 7 * (8 + 1)
     for name in ("face", tab.gallery.current.face.name):
         np.testing.assert_allclose(read_image(tmp_path / f"{name}.png"), pixels(tab, "auto"), atol=0.51)
-    tab.commands.export_faces.trigger()
+    tab.commands.export_all.trigger()
     tab.exports.dialog.proceed.click()
     settle(tab)
     assert "Wrote 0 of 8" in tab.banner.text() and "left alone" in tab.banner.text()
@@ -127,7 +127,7 @@ def test_exporting_the_sheet_the_scores_and_the_faces(open_tab, qtbot, settle, a
         tab.comparison.sheet.box.mapViewToScene(QPointF(144 + 2.5 * 50, 30))
     )
     qtbot.mouseClick(tab.comparison.sheet.viewport(), LEFT, pos=third)
-    assert tab.filmstrip.row() == 2 and tab.comparison.board.isVisible()
+    assert tab.jobs.filmstrip.row() == 2 and tab.comparison.board.isVisible()
 
 
 def test_downloading_real_faces_with_a_cancel_and_a_failure_on_the_way(
@@ -165,7 +165,7 @@ def test_a_photo_never_meets_the_drawn_faces_restorers(open_tab, settle, tmp_pat
     tab.comparison.method.setCurrentText("Ridge")
     tab.window().open_paths([tmp_path / "mine.png"])
     settle(tab)
-    assert tab.job == "photos" and tab.photo_view.isVisible()
+    assert tab.jobs.current == "photos" and tab.photo_view.isVisible()
     np.testing.assert_allclose(
         tab.photo_view.after.view.picture.pixels[:, :], restore_photo(photo), atol=0.01
     )

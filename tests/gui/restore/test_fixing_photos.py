@@ -36,7 +36,7 @@ def buttons(tab):
 
 def test_the_tab_opens_on_one_invitation_and_a_dropped_folder_is_restored(open_tab, settle, photos):
     tab = open_tab()
-    assert tab.job == "photos" and buttons(tab) == {"Open photos…", "Open a folder…"}
+    assert tab.jobs.current == "photos" and buttons(tab) == {"Open photos…", "Open a folder…"}
     assert tab.session.study is None
     dropped = QMimeData()
     dropped.setUrls([QUrl.fromLocalFile(photos)])
@@ -44,7 +44,7 @@ def test_the_tab_opens_on_one_invitation_and_a_dropped_folder_is_restored(open_t
         QDropEvent(QPointF(), Qt.DropAction.CopyAction, dropped, LEFT, Qt.KeyboardModifier.NoModifier)
     )
     settle(tab)
-    assert tab.remark.text() == "Restored 2 faces." and tab.filmstrip.count() == 3
+    assert tab.remark.text() == "Restored 2 faces." and tab.jobs.filmstrip.count() == 3
     np.testing.assert_allclose(after(tab), restore_photo(SPOILED), atol=0.01)
     assert psnr(SHARP[FIRST], after(tab)[FIRST], 255) > psnr(SHARP[FIRST], SPOILED[FIRST]) + 1
     assert tab.window().width() == 1280 and tab.photo_view.after.width() > 450 and tab.caveat.isVisible()
@@ -70,7 +70,7 @@ def test_the_strength_and_the_wipe_act_at_once(open_tab, qtbot, photos):
             np.diff(screen[centre.y() - 12 : centre.y() + 12, centre.x() - 12 : centre.x() + 12], 2, 0)
         ).mean()
 
-    noisy, restored = roughness(72), roughness(307)
+    noisy, restored = roughness(72), roughness(262)
     assert noisy > 2 * restored
     start = view.mapFromScene(view.box.mapViewToScene(QPointF(divider.value(), 40)))
     qtbot.mouseMove(view.viewport(), start)
@@ -133,7 +133,7 @@ def test_exporting_one_photo_all_of_them_and_the_faces(
 ):
     tab = open_tab(photos)
     tab.panel.enlarge.setCurrentText("2 times")
-    assert not tab.commands.export_photo.isEnabled()
+    assert not tab.commands.export_this.isEnabled()
     tab.panel.strength.slider.setValue(60)
     settle(tab)
     shown = after(tab)
@@ -143,7 +143,7 @@ def test_exporting_one_photo_all_of_them_and_the_faces(
     answer_dialogs(tmp_path / "all")
     press(tab, "Export all photos…")
     for path in ("one.png", "all/<b>two.png"):
-        np.testing.assert_allclose(read_image(tmp_path / path), shown, atol=0.51)
+        np.testing.assert_allclose(read_image(tmp_path / path), shown, atol=1)  # The darkest parts are dithered.
     assert read_image(tmp_path / "all/walls/blank.png").shape == (180, 240)
     assert all(
         words in tab.banner.text() for words in ("Wrote 2 photos", "found in walls/blank.png", "junk.png")
@@ -170,12 +170,10 @@ def test_the_rest_is_denoised_only_when_asked_and_that_is_remembered(open_tab, q
 
 def test_an_unreadable_photo_and_a_cancel_say_what_happened(open_tab, qtbot, settle, photos):
     tab = open_tab(photos)
-    tab.filmstrip.select(2)
+    tab.jobs.filmstrip.select(2)
     settle(tab)
-    assert (
-        tab.hint.isVisible() and "junk.png" in tab.hint.text() and not tab.commands.export_photo.isEnabled()
-    )
-    tab.filmstrip.select(0)
+    assert tab.hint.isVisible() and "junk.png" in tab.hint.text() and not tab.commands.export_this.isEnabled()
+    tab.jobs.filmstrip.select(0)
     tab.cancel_jobs()
     assert "F5" in tab.photo_view.after.view.notice
     qtbot.keyClick(tab, Qt.Key.Key_F5)

@@ -31,7 +31,7 @@ def test_choosing_two_folders_then_restoring_new_photos(
         press(tab, "Choose a folder…")
     answer_dialogs(tmp_path / "new")
     press(tab, "Folder…")
-    assert tab.filmstrip.count() == 5 + 16 and tab.photo.photo.name == "012-frown.png"
+    assert tab.jobs.filmstrip.count() == 5 + 16 and tab.photo.photo.name == "012-frown.png"
     face = np.s_[20 : 20 + SIZE[0], 40 : 40 + SIZE[1]]
     assert psnr(truth.images[2], whole(tab)[face], 255) > 22 and "Camera" in tab.setup.outcome.text()
     assert not tab.comparison.isVisible() and not tab.tuning.isVisible()
@@ -67,11 +67,11 @@ def test_choosing_two_folders_then_restoring_new_photos(
     before = whole(tab)
     answer_dialogs(tmp_path / "mine.restorer")
     press(tab, "Save the restorer…")
-    tab.filmstrip.select(4)
+    tab.jobs.filmstrip.select(4)
     settle(tab)
     assert tab.hint.isVisible() and "zz.png" in tab.hint.text()
     other = open_tab(tmp_path / "mine.restorer", tmp_path / "new" / "012-frown.png")
-    assert other.job == "real"
+    assert other.jobs.current == "real"
     np.testing.assert_allclose(whole(other), before, atol=0.01)
     press(other, "Compare methods")
     assert not other.comparison.board.panes["ridge"].isVisible() and not other.tuning.isVisible()
@@ -93,7 +93,7 @@ def test_marking_what_is_missing_in_the_landmarks_tab_refits(open_tab, qtbot, se
     window.open_in("Restore")
     settle(tab)
     assert box.status.text() == "29 faces of 8 people." and len(tab.session.study.clean) == 29
-    tab.jobs.setCurrentIndex(2)
+    tab.job_bar.setCurrentIndex(2)
     qtbot.mouseClick(tab.setup.folders["experiment"].adopt, LEFT)
     assert tab.session.setup.folders == {"experiment": clean}
 
