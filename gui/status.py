@@ -41,7 +41,7 @@ class StatusBar(QStatusBar):
 
     def _progress(self, tab: Tab, fraction: float, text: str) -> None:
         if tab is self._tab:
-            self.activity.setText(text)
+            self.activity.setText(text or "Working")
             self.bar.setMaximum(1000 if fraction > 0 else 0)
             self.bar.setValue(round(1000 * fraction))
 

@@ -32,7 +32,6 @@ _TICKS = {1: "1", 0.1: "10%", 0.01: "1%"} | {10.0**power: power_of_ten(power) fo
 class _SmallPlot(Plot):
     def __init__(self, x_label: str, y_label: str) -> None:
         super().__init__(x_label, y_label)
-        self.plotItem.layout.setContentsMargins(0, 4, 8, 3)
         self.plotItem.disableAutoRange()
         for side in ("bottom", "left"):
             self.getAxis(side).setStyle(maxTickLevel=0, tickLength=3)

@@ -9,7 +9,9 @@ from PySide6.QtWidgets import QMenu, QPushButton, QStyle, QStyleOptionButton, QS
 from bayeslens.gui.widgets.icons import icon
 from bayeslens.gui.widgets.text import menu_text, plain_tip
 
-_PADDING, _RADIUS = 8, 3
+_PADDING, _RADIUS = 7, 3
+# Wider than an icon, since the style would set the text right against it.
+_ICON_ROOM = QSize(19, 16)
 
 
 class ActionButton(QPushButton):
@@ -22,6 +24,7 @@ class ActionButton(QPushButton):
         super().__init__(autoDefault=False)
         self.action, self._text = action, text
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setIconSize(_ICON_ROOM)
         self.clicked.connect(self._trigger)
         action.changed.connect(self._follow)
         action.visibleChanged.connect(self._follow_visibility)
@@ -82,6 +85,7 @@ def menu_button(text: str, tip: str, actions: Iterable[QAction], icon_name: str 
     button = QPushButton(icon(icon_name), text, autoDefault=False)
     button.setToolTip(plain_tip(tip))
     button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    button.setIconSize(_ICON_ROOM)
     menu = QMenu(button)
     menu.addActions(list(actions))
     button.setMenu(menu)

@@ -3,7 +3,7 @@
 from functools import cache, lru_cache
 from importlib.resources import files
 
-from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QGuiApplication, QIcon, QIconEngine, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 
@@ -21,13 +21,15 @@ def icon(name: str) -> QIcon:
 
 
 @lru_cache(256)
-def icon_pixmap(name: str, colour: str, side: int, scale: float) -> QPixmap:
-    """`side` is in the layout's units, of which each is `scale` pixels of the screen."""
+def icon_pixmap(name: str, colour: str, side: int, scale: float, gap: int = 0) -> QPixmap:
+    """`side` is in the layout's units, of which each is `scale` pixels of the screen. `gap` is left clear at the right."""
     drawing = (files("bayeslens.resources") / "icons" / f"{name}.svg").read_bytes()
-    pixmap = QPixmap(QSize(side, side) * scale)
+    pixmap = QPixmap(QSize(side + gap, side) * scale)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
-        QSvgRenderer(drawing.replace(b"currentColor", colour.encode())).render(painter)
+        QSvgRenderer(drawing.replace(b"currentColor", colour.encode())).render(
+            painter, QRectF(0, 0, side * scale, side * scale)
+        )
     pixmap.setDevicePixelRatio(scale)
     return pixmap
 
@@ -44,7 +46,8 @@ class _ThemedEngine(QIconEngine):
 
     def scaledPixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State, scale: float) -> QPixmap:
         colour = QGuiApplication.palette().color(*_COLOURS.get(mode, (_Group.Active, _Role.ButtonText)))
-        return icon_pixmap(self._name, colour.name(), max(1, min(size.width(), size.height())), scale)
+        side = max(1, min(size.width(), size.height()))
+        return icon_pixmap(self._name, colour.name(), side, scale, max(0, size.width() - side))
 
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
         return self.scaledPixmap(size, mode, state, 1.0)

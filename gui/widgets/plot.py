@@ -14,6 +14,9 @@ class Plot(pg.PlotWidget):
         self.plotItem.hideButtons()
         self.plotItem.setMouseEnabled(False, False)
         self.setMinimumSize(120, 90)
+        self.plotItem.layout.setContentsMargins(1, 4, 8, 4)
+        for side in ("bottom", "left"):
+            self.plotItem.getAxis(side).setStyle(maxTickLevel=1)
         self.set_labels(x_label, y_label)
         self._follow_palette()
 
