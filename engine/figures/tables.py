@@ -60,11 +60,14 @@ def write_table(path: PathLike, table: TextTable) -> None:
 
 def latex_table(table: TextTable) -> str:
     header, *rows = (" & ".join(line) + r" \\" for line in _cells(table, _latex_text, r"\textbf{{{}}}"))
+    for at, row in enumerate(table.rows[1:], 1):
+        if row[0] == table.rows[0][0]:  # The names start again, as for another noise level.
+            rows[at - 1] += r" \addlinespace"
     caption = [rf"  \caption{{{_latex_text(table.caption)}}}"] if table.caption else []
     lines = [
         r"% Needs \usepackage{booktabs}.",
         r"\begin{table}",
-        r"  \centering",
+        r"  \centering\small\setlength{\tabcolsep}{4pt}",
         *caption,
         rf"  \begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
         *(f"    {line}" for line in (r"\toprule", header, r"\midrule", *rows, r"\bottomrule")),
