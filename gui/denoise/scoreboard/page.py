@@ -21,7 +21,7 @@ from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.figures import TABLE_FORMATS, write_table
 from bayeslens.engine.images import ImageFile
 from bayeslens.engine.wording import counted
-from bayeslens.gui.denoise.exports import Exports
+from bayeslens.gui.denoise.exports import Exports, these_images
 from bayeslens.gui.denoise.scoreboard.results import Results
 from bayeslens.gui.denoise.scoreboard.scoring import Scoring, latest_file
 from bayeslens.gui.denoise.scoreboard.setup_panel import SetupPanel
@@ -249,10 +249,8 @@ class ScoreboardPage(QWidget):
             self._state, self._wanted = state, None
             with suppress(BayesLensError):
                 self._wanted = self._current_setup()
-        images = counted(len(self._wanted.images if self._wanted else browser.files), "image")
-        self.empty.text.setText(
-            f"Tick the methods on the left, and press Score. It runs them on the open {images}."
-        )
+        images = these_images(len(self._wanted.images if self._wanted else browser.files))
+        self.empty.text.setText(f"Tick the methods on the left, and press Score to run them on {images}.")
         scorable = bool(session.added or session.references)
         self._stack.setCurrentWidget(
             self.results if self.scoring.board else self.empty if scorable else self.unscorable

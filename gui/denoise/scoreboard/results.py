@@ -1,9 +1,10 @@
 """A scoreboard's two tables and its plots."""
 
+import html
 from dataclasses import replace
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QVBoxLayout, QWidget
 
 from bayeslens.engine.denoising.compare.results import duration
 from bayeslens.engine.denoising.compare.scoreboard import summary
@@ -39,6 +40,9 @@ class Results(QWidget):
         self.means, self.each = ScoreTable("Means"), ScoreTable("Each image")
         self.baseline, self.caption, self.problems = Choice({}), ElidedLabel(), ElidedLabel()
         self.plots = [ChartsView(), ChartsView()]
+        # One key for both plots, which are too small to hold one each.
+        self.key = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
+        self.key.setMinimumWidth(1)
         self._baseline_group = labelled(
             "Gain over", self.baseline, "The method that the others are compared with."
         )
@@ -54,6 +58,7 @@ class Results(QWidget):
         tables.addWidget(self.each, 1)
         for plot in self.plots:
             plots.addWidget(plot, 1)
+        plots.addWidget(self.key)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addLayout(tables, 13)
@@ -69,7 +74,8 @@ class Results(QWidget):
             chosen = self.baseline.value() if self._baselines else None
             self._baselines = baselines
             self.baseline.set_options(baselines)
-            self.baseline.set_value(chosen if chosen in baselines else summary.default_baseline(setup))
+            usual = chosen, "mmse", summary.default_baseline(setup)
+            self.baseline.set_value(next(each for each in usual if each in baselines))
         self._baseline_group.setVisible(len(baselines) > 1)
         self.caption.setText(summary.describe_setup(setup))
         self.caption.setToolTip(plain_tip(self.caption.text()))
@@ -80,6 +86,13 @@ class Results(QWidget):
             plot.setVisible(at < len(figure.charts))
             if at < len(figure.charts):
                 plot.show_charts(replace(figure, charts=figure.charts[at : at + 1]))
+                plot.plots[0].plotItem.legend.hide()
+        inks = {curve.label: curve.ink for chart in figure.charts for curve in chart.curves}
+        self.key.setText(
+            "&ensp; ".join(
+                f"<nobr><font color={ink}>●</font> {html.escape(label)}</nobr>" for label, ink in inks.items()
+            )
+        )
 
     def _show_means(self, board: Board) -> None:
         summaries = self._summaries = summary.summarise(board, self.baseline.value())

@@ -48,10 +48,11 @@ class Scoring(QObject):
 
         self.runner.submit(work, on_partial=self._receive, text="Scoring")
 
-    def _receive(self, value: Board | Score) -> None:
+    def _receive(self, value: object) -> None:
+        """The comparisons publish their results too, which are of no use here."""
         if isinstance(value, Board):
             self.show(value)
-        elif self.board:
+        elif self.board and isinstance(value, Score):
             self.board.scores[value.cell] = value
             if not self._redraw.isActive():
                 self._redraw.start()

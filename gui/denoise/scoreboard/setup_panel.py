@@ -13,13 +13,13 @@ from bayeslens.gui.widgets.text import heading, plain_tip
 _NAME = Qt.ItemDataRole.UserRole
 _LEVEL_TEXTS = {
     True: (
-        "Levels of noise to add, σ",
+        "Noise to add, σ",
         "such as 15 25 50",
-        "With spaces between them, in the images' own units.",
+        "Any number of levels, with spaces between them, in the images' own units.",
     ),
-    False: ("σ to tell the methods", "estimated", "Leave it empty, and each method estimates the noise."),
+    False: ("Noise σ, if known", "estimated", "Leave it empty, and each method estimates the noise."),
 }
-_WIDTH_CHARACTERS = 27
+_WIDTH_CHARACTERS = 28
 
 
 class SetupPanel(QWidget):

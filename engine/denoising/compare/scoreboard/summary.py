@@ -174,20 +174,24 @@ def describe_setup(setup: Setup) -> str:
 
 
 def charts(board: Board) -> Charts:
-    """PSNR against σ, if there are several, and against time, where each point is one method at one σ."""
+    """PSNR against σ, if there are several, and against time, where each method is its mean over the levels.
+
+    The noisy input is left out, since it would squeeze the methods together.
+    """
     setup, summaries = board.setup, sorted(summarise(board), key=lambda each: each.level or 0)
-
-    def curves(axis: str, style: str) -> tuple[Curve, ...]:
-        found = []
-        for colour, method in enumerate(setup.methods):
-            points = [(getattr(each, axis), each.psnr) for each in summaries if each.method == method]
-            if known := [point for point in points if None not in point]:
-                x, y = zip(*known, strict=True)
-                found.append(Curve(setup.title(method), x, y, colour, style))
-        return tuple(found)
-
-    against_sigma = [Chart("Noise σ", PSNR, curves("level", "line"))] * (len(setup.levels) > 1)
-    against_time = Chart("Seconds for an image", PSNR, curves("seconds", "points"), log_x=True)
+    lines, points = [], []
+    for colour, method in enumerate(method for method in setup.methods if method != NOISY):
+        own = [each for each in summaries if each.method == method and each.psnr is not None]
+        title, psnrs, times = setup.title(method), _known(s.psnr for s in own), _known(s.seconds for s in own)
+        if own:
+            lines.append(Curve(title, _known(each.level for each in own), psnrs, colour))
+        if len(times) == len(setup.levels):
+            points.append(
+                Curve(title, [statistics.fmean(times)], [statistics.fmean(psnrs)], colour, "points")
+            )
+    several = len(setup.levels) > 1
+    against_time = Chart("Seconds for an image", PSNR + ", mean over σ" * several, tuple(points), log_x=True)
+    against_sigma = [Chart("Noise σ", PSNR, tuple(lines))] * several
     return Charts("Scoreboard", (*against_sigma, against_time), describe_setup(setup))
 
 
