@@ -77,7 +77,7 @@ class Session(QObject):
         self._kind = (255.0, False, 1)
         self._inspected: int | None = None
         self._focus: Tile | None = None
-        self._previewing = False
+        self._previewing = self._paused = False
         self._reported_at = 0.0
         self._request: Request | None = None
         self._comparison = cache(_new_comparison)
@@ -241,7 +241,7 @@ class Session(QObject):
     def refresh(self, *, preview: bool = False) -> None:
         """Bring the results up to date. A `preview` is one step of a drag; the exact result follows a pause."""
         self._request = self._new_request()
-        if self._request and not self.loader.loading:
+        if self._request and not (self.loader.loading or self._paused):
             comparison, methods = self._comparison, self._request.methods
             own = tuple(each for each in methods if each.method.name in self.own.specs)
             request = replace(
@@ -259,6 +259,15 @@ class Session(QObject):
             self._previewing = preview
             self._settle.start() if preview else self._settle.stop()
         self.changed.emit()
+
+    def pause(self, paused: bool) -> None:
+        """While the panes are out of sight, their work would only spoil the scoreboard's times."""
+        if paused != self._paused:
+            self._paused = paused
+            if paused:
+                self.own.stop()
+                self._stop_denoising()
+            self.refresh()
 
     def resume(self) -> None:
         self.loader.resume()

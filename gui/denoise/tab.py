@@ -151,6 +151,7 @@ class DenoiseTab(Tab):
         with QSignalBlocker(self.page_bar), QSignalBlocker(self._scoring):
             self.page_bar.setCurrentIndex(int(shown))
             self._scoring.setChecked(shown)
+        self.session.pause(shown)
         self._splitter.setVisible(not shown)
         self.browser.setVisible(not shown)
         self.stack_bar.setMaximumHeight(0 if shown else self.maximumHeight())
@@ -466,8 +467,8 @@ class DenoiseTab(Tab):
 
     def _show_saved(self, saved: "SavedComparison") -> None:
         self.banner.clear()
-        self.show_scoreboard(False)
         self.saving.restore(saved)
+        self.show_scoreboard(False)
         self.wipe.setChecked(self.viewer.wiping)
 
     def _save_comparison(self) -> None:

@@ -86,7 +86,9 @@ def own_from_json(value: object, folder: Path) -> dict[str, OwnSpec]:
     for name, entry in checked(value, dict, "own").items():
         require_choice("“kind”", checked(entry, dict, name)["kind"], KINDS)
         function = checked(entry.get("function", ""), str, "function")
-        own[name] = OwnSpec(entry["kind"], path_from_json(entry["path"], folder), function)
+        own[name] = spec = OwnSpec(entry["kind"], path_from_json(entry["path"], folder), function)
+        if spec.is_code and spec.path.suffix.lower() != (".py" if spec.kind == "function" else ".onnx"):
+            raise BayesLensError(f"{spec.path.name} is no file for a {spec.kind}")
     return own
 
 

@@ -21,7 +21,7 @@ _HEADER_TIPS = {
     summary.PSNR: "The mean over the images. Higher is better, and the best at each σ is bold.",
     summary.GAIN: "The mean, over the images, of this method's PSNR less the baseline's.",
     summary.INTERVAL: "Student's interval for the gain. A gain is grey if its interval includes 0: it may be chance.",
-    "Time": "The median time for an image.",
+    "Time": "The median time for an image. That of a patch estimator includes the fit of its prior.",
 }
 _OPENS = "Click to open this comparison."
 

@@ -31,6 +31,7 @@ class SetupPanel(QWidget):
         self._adding = True
         self._texts = {True: "", False: ""}
         self.methods = QListWidget(accessibleName="Methods", textElideMode=Qt.TextElideMode.ElideMiddle)
+        self.methods.setSpacing(2)
         self.methods.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.methods.setSelectionMode(QListWidget.SelectionMode.NoSelection)
         self.levels, self._levels_title = QLineEdit(accessibleName="Noise levels"), heading("")
