@@ -113,7 +113,8 @@ class Comparison:
 
     def _score(self, request: Request, methods: list[ConfiguredMethod[Plan]]) -> None:
         if request.scores_input:
-            self._noisy = _with_ssim(self._noisy_result(request))
+            noisy = self._noisy_result(request)
+            self._noisy = _with_ssim(_with_psnr(noisy) if noisy.psnr is None else noisy)
         for rendering in self._known(request, methods):
             rendering.result = _with_ssim(rendering.result)
 
@@ -145,7 +146,8 @@ class Comparison:
         clean = replace(stored, known_white=key.input.image.white) if key.input.noise.added else None
         if key.reference and not clean:
             clean = matching_plane(key.reference, key.input.image, key.index)
-        self._noisy = _with_psnr(Result(key, pixels, pixels, stored, plane.noise, model, clean=clean))
+        noisy = Result(key, pixels, pixels, stored, plane.noise, model, clean=clean)
+        self._noisy = _with_psnr(noisy) if request.scores_input else noisy
         return self._noisy
 
     def _methods_to_run(self, request: Request) -> list[ConfiguredMethod[Plan]]:

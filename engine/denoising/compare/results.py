@@ -75,7 +75,7 @@ class Request:
     query: ModelQuery | None = None
     #: The clean version of an input that is noisy already, to score against.
     reference: Image | None = None
-    #: Whether the noisy plane needs its SSIM too.
+    #: Whether the noisy plane needs its scores too.
     scores_input: bool = True
 
     def key(self, method: ConfiguredMethod[Plan] | None) -> ResultKey:
