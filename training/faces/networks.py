@@ -18,6 +18,10 @@ ANCHORS = [
 ]  # fmt: skip
 _MAP_STEP = 4
 _MAP_AXIS = (torch.arange(SIDE // _MAP_STEP) * _MAP_STEP + (_MAP_STEP - SIDE) / 2) / RESOLUTION
+_BELL_WIDTH = 3 / RESOLUTION  # Of a map that is just right.
+_USUAL_LOG_ERROR = -3
+_SCALES = torch.tensor([[0.02, 0.02, 0.3]] * MESH_POINTS + [[1.0, 0.0, 0.0]])
+# Points that lie on nothing visible, such as the cheekbones, count little.
 _WEIGHTS = torch.full((MESH_POINTS,), 0.1)
 _WEIGHTS[[0, 1, *range(18, 34), *range(50, 109), *OUTLINE, *range(179, 183)]] = 1
 
@@ -30,6 +34,10 @@ def _bfloat16() -> torch.autocast:
 def _softly_clipped(planes: Tensor) -> Tensor:
     """A bright window behind a head must not drown the face."""
     return planes / (1 + 0.25 * planes.abs())
+
+
+def _doubled(planes: Tensor) -> Tensor:
+    return functional.interpolate(planes, scale_factor=2.0)
 
 
 class Finder(nn.Module):
@@ -116,10 +124,11 @@ class Placer(nn.Module):
         self.following[:-1] = torch.from_numpy(np.linalg.solve(known.T @ known + ridge, known.T @ flat).T)
 
     def forward(self, views: Tensor) -> Tensor:
-        return self.with_maps(views)[0]
+        """The N×190×3 output that `placing.py` reads."""
+        return self.outputs(views, None)[0]
 
-    def with_maps(self, views: Tensor) -> tuple[Tensor, Tensor]:
-        """The N×190×3 output that `placing.py` reads, and the maps' sums along x and y, N×side×anchors×2."""
+    def outputs(self, views: Tensor, faces: int | None) -> tuple[Tensor, Tensor, Tensor]:
+        """For the first `faces` views the output and the maps' sums along x and y; for all, the logit of a face."""
         face = views[..., SIDE // 4 : -SIDE // 4, SIDE // 4 : -SIDE // 4]
         mean = face.mean(dim=(2, 3), keepdim=True)
         views = _softly_clipped((views - mean) / ((face - mean).abs().mean(dim=(2, 3), keepdim=True) + 0.004))
@@ -127,38 +136,27 @@ class Placer(nn.Module):
             fine = self.fine(views.contiguous(memory_format=torch.channels_last))
             middle = self.middle(fine)
             coarse = self.coarse(middle)
-            middle = self.middle_again(
-                middle + functional.interpolate(self.to_middle(coarse), scale_factor=2.0)
-            )
-            maps = self.maps(fine + functional.interpolate(self.to_fine(middle), scale_factor=2.0))
+            middle = self.middle_again(middle[:faces] + _doubled(self.to_middle(coarse[:faces])))
+            maps = self.maps(fine[:faces] + _doubled(self.to_fine(middle)))
             whole = self.whole(coarse)
         maps = maps.permute(0, 2, 3, 1).flatten(1, 2).softmax(dim=1, dtype=torch.float32)
         maps = maps.reshape(-1, len(_MAP_AXIS), len(_MAP_AXIS), len(ANCHORS))
         profiles = torch.stack([maps.sum(dim=1), maps.sum(dim=2)], dim=3)
-        anchors = (profiles * _MAP_AXIS[:, None, None]).sum(dim=1)
-        rest = self.tail(whole.float()).reshape(-1, MESH_POINTS + 1, 3)
-        scales = torch.tensor([[0.02, 0.02, 0.3]] * MESH_POINTS + [[1.0, 0.0, 0.0]])
-        return rest * scales + torch.cat(
-            [self.following @ anchors, torch.full_like(rest[..., :1], -3)], dim=2
-        ), profiles
+        places = self.following @ (profiles * _MAP_AXIS[:, None, None]).sum(dim=1)
+        start = torch.cat([places, torch.full_like(places[..., :1], _USUAL_LOG_ERROR)], dim=2)
+        rest = self.tail(whole.float()).reshape(-1, MESH_POINTS + 1, 3) * _SCALES
+        return start + rest[:faces], profiles, rest[:, -1, 0]
 
 
 def placer_loss(network: Placer, views: Tensor, points: Tensor) -> Tensor:
     """The first views show faces with these N×189×2 points, and the others show none."""
-    output, profiles = network.with_maps(views)
-    count = len(points)
-    errors = (output[:count, :-1, :2] - points).square().sum(dim=2).add(1e-5).sqrt()
-    log_spreads = output[:count, :-1, 2]
+    output, profiles, logits = network.outputs(views, len(points))
+    errors = (output[:, :-1, :2] - points).square().sum(dim=2).add(1e-5).sqrt()
+    log_spreads = output[:, :-1, 2]
     calibration = (errors.detach() / log_spreads.exp() + log_spreads).mean()
-    bells = (((_MAP_AXIS[:, None, None] - points[:, None, ANCHORS]) * RESOLUTION / 3) ** 2 / -2).softmax(
-        dim=1
+    distances = (_MAP_AXIS[:, None, None] - points[:, None, ANCHORS]) / _BELL_WIDTH
+    surprise = -((distances**2 / -2).softmax(dim=1) * profiles.add(1e-9).log()).sum(dim=(1, 3)).mean()
+    verdict = functional.binary_cross_entropy_with_logits(
+        logits, (torch.arange(len(views)) < len(points)).float()
     )
-    surprise = -(bells * profiles[:count].add(1e-9).log()).sum(dim=(1, 3))
-    is_face = (torch.arange(len(views)) < count).float()
-    verdict = functional.binary_cross_entropy_with_logits(output[:, -1, 0], is_face)
-    return (
-        20 * (errors @ _WEIGHTS).mean() / _WEIGHTS.sum()
-        + 0.5 * surprise.mean()
-        + 0.3 * calibration
-        + 2 * verdict
-    )
+    return 20 * (errors @ _WEIGHTS).mean() / _WEIGHTS.sum() + 0.5 * surprise + 0.3 * calibration + 2 * verdict

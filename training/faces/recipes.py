@@ -22,11 +22,11 @@ from training.examples import made_ahead
 from training.faces.backdrops import Backdrops, resampled
 from training.faces.networks import Finder, Placer, finder_loss, placer_loss
 from training.faces.portraits import PORTRAIT, random_portrait
-from training.faces.scenes import at_close_range, backdrop, close_up, no_face, scene
+from training.faces.scenes import at_close_range, close_up, clutter, no_face, scene
 from training.faces.sitters import Sitter, marked_sitters, smiling_sitters
 from training.loop import train
 
-_FACES_A_BATCH, _OTHERS_A_BATCH, _SCENES_A_BATCH = 32, 6, 32
+_FACES_A_BATCH, _SCENES_A_BATCH = 32, 32
 
 
 class FaceTraining:
@@ -59,7 +59,7 @@ class FaceTraining:
 
     @cached_property
     def placer(self) -> Placer:
-        lookalikes = self._made("lookalikes", self._lookalike, 8000, np.dtype(np.uint8))
+        lookalikes = self._made("lookalikes", self._lookalike, 16_000, np.dtype(np.uint8))
         portraits = self.all_portraits
         return self._trained_placer(self.labeller, "placer", portraits, lookalikes, steps=11_000, rate=0.004)
 
@@ -79,14 +79,14 @@ class FaceTraining:
     def _trained_placer(
         self, network: Placer, name: str, portraits: list[np.void], lookalikes: list, steps: int, rate: float
     ) -> Placer:
+        size = _FACES_A_BATCH + (14 if lookalikes else 6)
+
         def loss(rng: np.random.Generator, done: float) -> Tensor:
-            chosen = [
-                portraits[i] for i in rng.integers(len(portraits), size=_FACES_A_BATCH + _OTHERS_A_BATCH)
-            ]
+            chosen = [portraits[i] for i in rng.integers(len(portraits), size=size)]
             faces = [close_up(rng, portrait, self._backdrops) for portrait in chosen[:_FACES_A_BATCH]]
             others = [
                 _near(rng, lookalikes[rng.integers(len(lookalikes))])
-                if lookalikes and rng.random() < 0.75
+                if lookalikes and rng.random() < 0.82
                 else no_face(rng, portrait, self._backdrops)
                 for portrait in chosen[_FACES_A_BATCH:]
             ]
@@ -125,7 +125,7 @@ class FaceTraining:
     def _lookalike(self, rng: np.random.Generator) -> np.ndarray:
         """What the finder likes best in a picture that has no face, with a margin round the view."""
         while True:
-            picture = backdrop(rng, self._backdrops, 224, 5)
+            picture = clutter(rng, self._backdrops, 256)
             with torch.no_grad():
                 cells = self.finder(torch.from_numpy(picture)[None, None])[0].numpy()
             if found := read_cells(cells, 0.1):

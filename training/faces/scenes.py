@@ -21,7 +21,7 @@ def close_up(
     error = 0.05 if rng.random() < 0.7 else 0.15
     span = RESOLUTION * np.exp(complex(*rng.normal(0, error, 2)))
     middle = (SIDE - 1) / 2 * (1 + 1j)
-    picture = backdrop(rng, backdrops, SIDE, 1.2)
+    picture = _backdrop(rng, backdrops, SIDE, 1.2)
     points = _paste(
         rng, picture, portrait, middle + RESOLUTION * complex(*rng.normal(0, 1.3 * error, 2)), span
     )
@@ -32,7 +32,7 @@ def close_up(
 
 def no_face(rng: np.random.Generator, portrait: np.void, backdrops: Backdrops) -> np.ndarray:
     """A view of something else, of a part of a head, or of one that is upside down."""
-    picture, middle = backdrop(rng, backdrops, SIDE, 1.2), SIDE / 2 * (1 + 1j)
+    picture, middle = _backdrop(rng, backdrops, SIDE, 1.2), SIDE / 2 * (1 + 1j)
     if (kind := rng.random()) < 0.3:
         span = RESOLUTION * log_uniform(rng, 2.3, 5) * np.exp(1j * rng.normal(0, 0.5))
         _paste(rng, picture, portrait, middle + span * complex(*rng.normal(0, 0.8, 2)), span)
@@ -58,7 +58,7 @@ def scene(
     rng: np.random.Generator, portraits: list[np.void], backdrops: Backdrops
 ) -> tuple[np.ndarray, np.ndarray]:
     """A picture for the finder, and 5 planes of cells: 1, 0 or NaN for either, then what `read_cells` reads."""
-    picture = backdrop(rng, backdrops, SCENE_SIDE, 5)
+    picture = clutter(rng, backdrops, SCENE_SIDE)
     centres = cell_centres(*np.indices((SCENE_SIDE // CELL,) * 2))
     wanted = np.zeros((5, *centres.shape), np.float32)
     if rng.random() < 0.1:  # The parts of a large face are no faces.
@@ -107,7 +107,18 @@ def _crop_tightly(
     wanted[0, others & (wanted[0] == 1)] = np.nan
 
 
-def backdrop(rng: np.random.Generator, backdrops: Backdrops, side: int, most_step: float) -> np.ndarray:
+def clutter(rng: np.random.Generator, backdrops: Backdrops, side: int) -> np.ndarray:
+    """A backdrop for the finder. Cutting the few photos up gives it far more things that are nearly faces."""
+    picture = _backdrop(rng, backdrops, side, 6)
+    if rng.random() < 0.4:
+        share = np.clip(
+            smooth_noise(rng, picture.shape, side // int(rng.integers(8, 40))) * log_uniform(rng, 1, 12), 0, 1
+        )
+        picture += share * (_backdrop(rng, backdrops, side, 6) - picture)
+    return picture
+
+
+def _backdrop(rng: np.random.Generator, backdrops: Backdrops, side: int, most_step: float) -> np.ndarray:
     picture = backdrops.view(rng, (side, side), most_step)
     if (kind := rng.random()) < 0.15:
         return picture * np.float32(0.15 * rng.random()) + np.float32(rng.random() ** 1.5)
