@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 from bayeslens.engine.denoising.methods import DENOISERS
 from bayeslens.engine.figures import SERIES_COLOURS
 from bayeslens.engine.wording import power_of_ten
-from bayeslens.gui.widgets.plot import Plot
+from bayeslens.gui.widgets.plot import Plot, legend_text
 
 if TYPE_CHECKING:
     from bayeslens.engine.denoising.patchwise.explanation import PatchExplanation
@@ -37,7 +37,7 @@ class _SmallPlot(Plot):
             self.getAxis(side).setStyle(maxTickLevel=0, tickLength=3)
 
     def add_line(self, colour: str) -> pg.PlotDataItem:
-        return self.plot(pen=pg.mkPen(colour, width=2))
+        return self.plot(pen=self.line_pen(colour))
 
     def add_dots(self, colour: str, size: int = 6) -> pg.PlotDataItem:
         return self.plot(pen=None, symbol="o", symbolSize=size, symbolBrush=colour, symbolPen=None)
@@ -45,10 +45,7 @@ class _SmallPlot(Plot):
 
 def key(*entries: tuple[str, str]) -> str:
     """A legend as one line of HTML, from each (estimator, text). The text defaults to the estimator's title."""
-    return " &nbsp;".join(
-        f"<span style='color:{_COLOURS[name]}'>●</span>&nbsp;{text or DENOISERS[name].title}"
-        for name, text in entries
-    )
+    return legend_text(("●", _COLOURS[name], text or DENOISERS[name].title) for name, text in entries)
 
 
 class SharePlot(_SmallPlot):
@@ -111,7 +108,7 @@ class AtomPlot(_SmallPlot):
 
     def __init__(self) -> None:
         super().__init__("Noisy coefficient", "Estimate")
-        self._unchanged = self.plot(pen=pg.mkPen(_GREY, width=1, style=Qt.PenStyle.DashLine))
+        self._unchanged = self.plot(pen=self.line_pen(_GREY, 1, Qt.PenStyle.DashLine))
         self.curves = {name: self.add_line(_COLOURS[name]) for name in reversed(_COLOURS)}
         self.atoms = {name: self.add_dots(_COLOURS[name], 9) for name in self.curves}
 
@@ -121,7 +118,8 @@ class AtomPlot(_SmallPlot):
         for name, estimates in curves.estimates.items():
             self.curves[name].setData(curves.noisy, estimates)
             self.atoms[name].setData([curves.noisy[at]], [estimates[at]])
-        self.setRange(xRange=(0, reach), yRange=(0, reach), padding=0.04)
+        highest = max(estimates[-1] for estimates in curves.estimates.values()) or reach
+        self.setRange(xRange=(0, reach), yRange=(0, min(reach, 1.2 * highest)), padding=0.04)
 
 
 def _squeezed(probability: ArrayLike) -> np.ndarray:

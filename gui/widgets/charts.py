@@ -5,26 +5,13 @@ import html
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QLabel, QVBoxLayout, QWidget
 
 from bayeslens.engine.figures import Chart, Charts, Curve
 from bayeslens.engine.figures.charts import log_ticks
-from bayeslens.gui.widgets.plot import Plot
+from bayeslens.gui.widgets.plot import Plot, legend_text
 
-# Where a legend may lie, as shares of the free width and height. Of equally clear places the first wins.
-_LEGEND_PLACES = (
-    (1, 0),
-    (0, 0),
-    (1, 1),
-    (0, 1),
-    (1, 0.5),
-    (0, 0.5),
-    (0.5, 1),
-    (0.5, 0),
-    (1, 0.75),
-    (1, 0.25),
-)
+_SAMPLES = {"line": "━━", "dashed": "╍╍", "rings": "○", "points": "●"}
 _MARK_SIZES = {"rings": 12, "points": 9}
 
 
@@ -33,9 +20,16 @@ class ChartsView(QWidget):
         super().__init__()
         self.plots: list[ChartPlot] = []
         self._outline: object = None
-        self._grid = QGridLayout(self)
-        self._grid.setContentsMargins(0, 0, 0, 0)
-        self._grid.setSpacing(0)
+        #: It lies under the plots, where it covers no curve.
+        self.legend = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText, margin=4)
+        self.legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.legend.setMinimumWidth(100)
+        self._grid = QGridLayout()
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addLayout(self._grid, 1)
+        layout.addWidget(self.legend)
 
     def show_charts(self, figure: Charts) -> None:
         """It is quick where only the points have changed."""
@@ -54,6 +48,12 @@ class ChartsView(QWidget):
             self._replace_plots(figure)
         for plot, chart in zip(self.plots, figure.charts, strict=True):
             plot.show_points(chart)
+        entries: dict[tuple[str, str], str] = {}
+        for chart in figure.charts:
+            for curve in chart.curves:
+                if chart.points(curve).size:
+                    entries.setdefault((curve.label, curve.ink), _SAMPLES[curve.style])
+        self.legend.setText(legend_text((sample, ink, label) for (label, ink), sample in entries.items()))
 
     def _replace_plots(self, figure: Charts) -> None:
         for plot in self.plots:
@@ -75,7 +75,7 @@ class ChartPlot(Plot):
         self.plotItem.setLogMode(chart.log_x, chart.log_y)
         self.plotItem.showGrid(x=True, y=True, alpha=0.12)
         self.plotItem.layout.setContentsMargins(6, 10, 14, 6)
-        self._legend = self.add_legend(offset=(-8, 8), verticalSpacing=-4)
+        self.add_legend().hide()
         self.curves = [self._add_curve(curve) for curve in chart.curves]
         self._bars: dict[int, pg.ErrorBarItem] = {}
 
@@ -84,7 +84,7 @@ class ChartPlot(Plot):
         for at, (curve, (x, y, spread)) in enumerate(zip(chart.curves, points, strict=True)):
             self.curves[at].setData(x, y, symbol="o" if curve.marked else None)
             if spread.any() and at not in self._bars:
-                self._bars[at] = pg.ErrorBarItem(pen=curve.ink)
+                self._bars[at] = pg.ErrorBarItem(pen=self.line_pen(curve.ink, 1))
                 self.addItem(self._bars[at])
             if bars := self._bars.get(at):
                 x = np.log10(x) if chart.log_x else x
@@ -96,46 +96,15 @@ class ChartPlot(Plot):
                 # pyqtgraph's own labels between the powers of ten run into each other.
                 ticks = log_ticks(values.min(), values.max())
                 self.getAxis(side).setTicks([[(np.log10(value), text) for value, text in ticks.items()]])
-        self._move_legend_clear()
-
-    def resizeEvent(self, event: QResizeEvent | None) -> None:
-        super().resizeEvent(event)
-        if self.__dict__.get("curves"):
-            self._move_legend_clear()
 
     def _add_curve(self, curve: Curve) -> pg.PlotDataItem:
         dashes = Qt.PenStyle.DashLine if curve.style == "dashed" else Qt.PenStyle.SolidLine
         hollow = curve.style == "rings"
         return self.plot(
             name=html.escape(curve.label),
-            pen=pg.mkPen(curve.ink, width=2, style=dashes) if curve.joined else None,
+            pen=self.line_pen(curve.ink, style=dashes) if curve.joined else None,
             symbol=None,
             symbolSize=_MARK_SIZES.get(curve.style, 5),
             symbolBrush=None if hollow else curve.ink,
-            symbolPen=pg.mkPen(curve.ink, width=2) if hollow else None,
+            symbolPen=self.line_pen(curve.ink) if hollow else None,
         )
-
-    def _move_legend_clear(self) -> None:
-        """Put the legend where it covers the least of the curves."""
-        lines = [
-            np.array(curve.getData()) for curve in self.curves if curve.xData is not None and len(curve.xData)
-        ]
-        if not lines:
-            return
-        along = np.linspace(0, 1, 60)
-        points = np.hstack(
-            [[np.interp(along, np.linspace(0, 1, len(axis)), axis) for axis in line] for line in lines]
-        )
-        spans = np.maximum(np.ptp(points, axis=1, keepdims=True), 1e-300)
-        x, y = (points - points.min(axis=1, keepdims=True)) / spans
-        area = self.getViewBox().boundingRect()
-        width = self._legend.width() / max(area.width(), 1) + 0.03
-        height = self._legend.height() / max(area.height(), 1) + 0.03
-
-        def covered(place: tuple[float, float]) -> int:
-            left, top = place[0] * (1 - width), place[1] * (1 - height)
-            inside = (x >= left) & (x <= left + width) & (1 - y >= top) & (1 - y <= top + height)
-            return int(np.count_nonzero(inside))
-
-        place = min(_LEGEND_PLACES, key=covered)
-        self._legend.anchor(place, place, (8 - 16 * place[0], 8 - 16 * place[1]))

@@ -22,7 +22,7 @@ def icon(name: str) -> QIcon:
 
 @lru_cache(256)
 def icon_pixmap(name: str, colour: str, side: int, scale: float, gap: int = 0) -> QPixmap:
-    """`side` is in the layout's units, of which each is `scale` pixels of the screen. `gap` is left clear at the right."""
+    """`side` is in the layout's units, each of `scale` screen pixels. A `gap` is left clear at the right."""
     drawing = (files("bayeslens.resources") / "icons" / f"{name}.svg").read_bytes()
     pixmap = QPixmap(QSize(side + gap, side) * scale)
     pixmap.fill(Qt.GlobalColor.transparent)

@@ -1,7 +1,11 @@
 """A pyqtgraph plot that follows the theme."""
 
+import html
+from collections.abc import Iterable
+
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QPen
 
 pg.setConfigOption("antialias", True)
 
@@ -25,6 +29,10 @@ class Plot(pg.PlotWidget):
             axis = self.plotItem.getAxis(side)
             axis.enableAutoSIPrefix(False)
             axis.setLabel(label or None)
+
+    def line_pen(self, colour: str, width: float = 2, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
+        """pyqtgraph's own widths are in the screen's pixels, which would halve a line at 200%."""
+        return pg.mkPen(colour, width=width * self.devicePixelRatioF(), style=style)
 
     def add_legend(self, **options: object) -> pg.LegendItem:
         legend = self.plotItem.addLegend(**options)
@@ -50,3 +58,12 @@ class Plot(pg.PlotWidget):
             legend.setLabelTextColor(text)
             for _, label in legend.items:
                 label.setText(label.text, color=text)
+
+
+def legend_text(entries: Iterable[tuple[str, str, str]]) -> str:
+    """HTML that breaks only between entries, from each one's sample (such as "●"), colour and plain label."""
+    return "&nbsp; ".join(
+        f"<span style='color:{colour}'>{sample}</span>&nbsp;"
+        + html.escape(label).replace(" ", "&nbsp;").replace("-", "\u2011")
+        for sample, colour, label in entries
+    )

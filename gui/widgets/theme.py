@@ -1,8 +1,8 @@
 """The light and dark themes, and colours that read well on both."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPalette
+from PySide6.QtWidgets import QApplication, QProxyStyle, QStyle, QStyleOption, QWidget
 
 from bayeslens.engine.figures import SERIES_COLOURS
 
@@ -24,6 +24,26 @@ _ROLES = {
 }
 
 
+class _OutlinedTicks(QProxyStyle):
+    """Fusion outlines a tick box in a darker shade of the window, which a dark theme cannot show."""
+
+    def drawPrimitive(
+        self,
+        element: QStyle.PrimitiveElement,
+        option: QStyleOption,
+        painter: QPainter,
+        widget: QWidget | None = None,
+    ) -> None:
+        super().drawPrimitive(element, option, painter, widget)
+        if element == QStyle.PrimitiveElement.PE_IndicatorCheckBox:
+            painter.save()
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(option.palette.color(QPalette.ColorGroup.Disabled, _Role.Text))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRect(QRectF(option.rect).adjusted(0.5, 0.5, -0.5, -0.5))
+            painter.restore()
+
+
 def theme_palette(dark: bool) -> QPalette:
     palette = QPalette(QColor(_ROLES[(_Role.Button,)][dark]), QColor(_ROLES[(_Role.Window,)][dark]))
     for roles, colours in _ROLES.items():
@@ -36,6 +56,9 @@ def theme_palette(dark: bool) -> QPalette:
 
 def apply_theme(dark: bool) -> None:
     QApplication.styleHints().setColorScheme(Qt.ColorScheme.Dark if dark else Qt.ColorScheme.Light)
-    if QApplication.style().name() != "fusion":
+    style = QApplication.style()
+    if dark and not isinstance(style, _OutlinedTicks):
+        QApplication.setStyle(_OutlinedTicks("Fusion"))
+    elif not isinstance(style, _OutlinedTicks) and style.name() != "fusion":
         QApplication.setStyle("Fusion")
     QApplication.setPalette(theme_palette(dark))
