@@ -10,7 +10,8 @@ from bayeslens.engine.cli.flags import add_flags, flag_values
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.landmarks.analysis.eye_places import Size
 from bayeslens.engine.landmarks.analysis.framing import FRAMING_OPTIONS, Framing
-from bayeslens.engine.landmarks.analysis.marked import POINT_OPTIONS, MarkedFaces, read_marked
+from bayeslens.engine.landmarks.analysis.marked import POINT_OPTIONS, MarkedFaces
+from bayeslens.engine.landmarks.analysis.reading import read_marked
 from bayeslens.engine.landmarks.notes import FailureNote
 from bayeslens.engine.wording import counted
 
@@ -32,8 +33,8 @@ def add_input(parser: argparse.ArgumentParser, output: str, output_help: str) ->
     add_flags(parser, POINT_OPTIONS, "which points count")
 
 
-def read_input(arguments: argparse.Namespace) -> MarkedFaces:
-    options = flag_values(arguments, POINT_OPTIONS)
+def read_input(arguments: argparse.Namespace, *, shapes_suffice: bool = False) -> MarkedFaces:
+    options = flag_values(arguments, POINT_OPTIONS) | {"shapes_suffice": shapes_suffice}
     marked = with_progress(lambda: read_marked(arguments.folder, only=arguments.only, **options))
     if not marked.faces:
         advice = " Accept them in the Landmarks tab, or add --suggestions." * marked.has_unused_suggestions

@@ -63,7 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     require_table_name(arguments.output)
     require_distinct_outputs([arguments.output], [arguments.folder, arguments.measurements])
-    marked = read_input(arguments)
+    marked = read_input(arguments, shapes_suffice=True)
     measured = measure_faces(marked, _measurements(arguments, marked.scheme))
     prepare_output(arguments.output, arguments.overwrite)
     table = measurement_table(measured, estimate_missing=arguments.estimate_missing)

@@ -2,23 +2,16 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from functools import cache, cached_property
-from pathlib import Path
 
 import numpy as np
 
 from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.files import PathLike, explaining_os_errors
-from bayeslens.engine.images import ImageFile, walk_tree
 from bayeslens.engine.landmarks.annotation import Annotation, PointState, same_faces
 from bayeslens.engine.landmarks.geometry import as_complex
-from bayeslens.engine.landmarks.notes import some, summarised
+from bayeslens.engine.landmarks.notes import some
 from bayeslens.engine.landmarks.scheme import Scheme
-from bayeslens.engine.landmarks.scheme_matching import in_scheme, usual_scheme
 from bayeslens.engine.landmarks.store.directory import STORE_NAME
-from bayeslens.engine.landmarks.store.folder import LandmarkFolder
-from bayeslens.engine.landmarks.store.gathering import gather
 from bayeslens.engine.options import Option
 from bayeslens.engine.wording import counted
 
@@ -157,64 +150,6 @@ class MarkedFaces:
 def naming(names: Sequence[str], sentence: str, noun: str = "face") -> list[str]:
     """The sentence with the count in place of "{}", and then the names; or nothing, if there are none."""
     return [f"{sentence.replace('{}', counted(len(names), noun), 1)}: {some(names)}."] if names else []
-
-
-def has_images(path: Path) -> bool:
-    with explaining_os_errors("read", path):
-        return path.is_dir() and any(isinstance(entry, ImageFile) for entry in walk_tree(path))
-
-
-def read_marked(path: PathLike, *, only: Sequence[str] = (), **options: bool) -> MarkedFaces:
-    """The faces of a marked folder, of a folder of landmark files, or of one landmark file.
-
-    `only` keeps the images whose relative path or file name fits one of these patterns, such as "women/*".
-    The options are those of `POINT_OPTIONS`.
-    """
-    path = Path(path)
-    if not has_images(path):
-        found, _ = gather([path])
-        chosen = _chosen([face.image for face in found], only, path)
-        return of_loose_faces([face for face in found if face.image in chosen], found.notes, **options)
-    folder = LandmarkFolder(path)
-    chosen = _chosen(folder.images, only, path)
-    by_image = {image: faces for image, faces in folder.scan() if image in chosen}
-    marked = MarkedFaces.of(folder.scheme, by_image, **options)
-    return replace(marked, notes=(*summarised(folder.notes), *marked.notes))
-
-
-def of_loose_faces(faces: Sequence[Annotation], notes: Iterable[str], **options: bool) -> MarkedFaces:
-    """Faces from other tools' files, in the scheme that most of them follow."""
-    scheme, unfit = usual_scheme(faces), []
-    by_image: dict[str, list[Annotation]] = {}
-    for face in faces:
-        if fitted := in_scheme(face, scheme):
-            by_image.setdefault(face.image, []).append(fitted)
-        else:
-            unfit.append(face.image)
-    marked = MarkedFaces.of(scheme, by_image, **options)
-    other_scheme = naming(unfit, "Left out {} of another scheme than the rest")
-    return replace(marked, notes=(*summarised(notes), *other_scheme, *marked.notes))
-
-
-def _chosen(images: Sequence[str], patterns: Sequence[str], path: Path) -> set[str]:
-    chosen = set() if patterns else set(images)
-    for pattern in patterns:
-        fitting = {image for image in images if _fits(image, pattern)}
-        if not fitting:
-            raise BayesLensError(f"No image in {path} fits {pattern!r}.")
-        chosen |= fitting
-    return chosen
-
-
-def _fits(image: str, pattern: str) -> bool:
-    """A name may hold brackets, which a pattern would take for a choice of letters."""
-    pattern = pattern.replace("\\", "/").removeprefix("./").rstrip("/").replace("[", "[[]").casefold()
-    image = image.casefold()
-    return (
-        fnmatchcase(image, pattern)
-        or fnmatchcase(image.rpartition("/")[2], pattern)
-        or fnmatchcase(image, f"{pattern}/*")
-    )
 
 
 def _label(face: Annotation, number: int, count: int) -> str:

@@ -6,13 +6,8 @@ from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.images import list_tree
 from bayeslens.engine.images.tree import Reason
 from bayeslens.engine.jobs import checkpoint, stage
-from bayeslens.engine.landmarks.analysis.marked import (
-    MarkedFaces,
-    has_images,
-    naming,
-    of_loose_faces,
-    read_marked,
-)
+from bayeslens.engine.landmarks.analysis.marked import MarkedFaces, naming
+from bayeslens.engine.landmarks.analysis.reading import has_images, of_loose_faces, read_marked
 from bayeslens.engine.landmarks.annotation import Annotation
 from bayeslens.engine.landmarks.formats.locate import ImageFinder
 from bayeslens.engine.landmarks.formats.reading import (
@@ -37,7 +32,7 @@ def read_both(first: Path, second: Path, **options: bool) -> tuple[MarkedFaces, 
     def read(path: Path, other: Path) -> MarkedFaces:
         if has_images(other) and not has_images(path):
             return read_marks_of(LandmarkFolder(other), path, **options)
-        return read_marked(path, only=(), **options)
+        return read_marked(path, only=(), shapes_suffice=False, **options)
 
     with stage(0, 0.5):
         own = read(first, second)
@@ -48,7 +43,7 @@ def read_both(first: Path, second: Path, **options: bool) -> tuple[MarkedFaces, 
 def read_marks_of(folder: LandmarkFolder, path: Path, **options: bool) -> MarkedFaces:
     """Someone's marks of a folder's images: a marked copy, a landmark file, a folder of those, or a bare store."""
     if has_images(path):
-        return read_marked(path, only=(), **options)
+        return read_marked(path, only=(), shapes_suffice=False, **options)
     finder = ImageFinder(folder.path, folder.images, imported=True)
     if not path.is_dir():
         found = read_file(path, finder, folder.pts_origin)

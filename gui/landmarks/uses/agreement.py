@@ -34,6 +34,8 @@ _INVITATION = (
     "Neither set is changed.",
 )
 _SHEET_FACES = 12
+_MANY_POINTS = 80
+_LARGEST_DISC, _DISC_COLOUR = 11, "#96ff5a4d"
 
 
 class AgreementPage(Page):
@@ -63,8 +65,8 @@ class AgreementPage(Page):
         self._other: tuple[Path, Path] | None = None  # The open folder, and what it is compared with.
         self.view, self.faces, self.points, self.lists = (
             FaceView(chosen, "agreement"),
-            NumberTable(),
-            NumberTable(),
+            NumberTable(2),
+            NumberTable(2),
             Pages(),
         )
         self.summary, self.label, self.second = plain_label(wrap=True), ElidedLabel(), ElidedLabel()
@@ -80,8 +82,8 @@ class AgreementPage(Page):
     def _lay_out(self) -> None:
         self.lists.addTab(self.faces, "By face")
         self.lists.addTab(self.points, "By point")
-        for table in (self.faces, self.points):
-            table.horizontalHeader().setStretchLastSection(True)
+        self.faces.horizontalHeader().setStretchLastSection(True)
+        self.points.horizontalHeader().setMaximumSectionSize(-1)
         column, top, key, buttons = QVBoxLayout(), QHBoxLayout(), QGridLayout(), QHBoxLayout()
         top.addWidget(self.label, 1)
         top.addWidget(ActionButton(self.correct))
@@ -133,7 +135,7 @@ class AgreementPage(Page):
         self.correct.setEnabled(row is not None)
         by_point = self.lists.currentWidget() is self.points
         self.legend.setText(
-            "A ring shows how far apart the marks of that point lie on average, over all faces." * by_point
+            "Each red disc is as wide as that point's mean error over all faces, magnified." * by_point
         )
         self.legend.setVisible(by_point)
         self.label.setText(self.chosen.image if row is None else agreement.marked.labels[row])
@@ -205,26 +207,16 @@ class AgreementPage(Page):
             return
         marks, count = np.r_[agreement.first[row], agreement.second[row]], len(agreement.points)
         places = self.view.to_screen(marks)
-        if self.lists.currentWidget() is self.points:
-            reach = self.view.to_screen(
-                marks[:count] + agreement.point_errors / 100 * abs(agreement.spans[row])
-            )
-            for place, radius in zip(places[:count], reach[:, 0] - places[:count, 0], strict=True):
-                if radius > 0:
-                    drawing.draw_rings(painter, place[None], radius, QColor(MARK_COLOURS[0]))
-        drawing.draw_links(
-            painter,
-            places,
-            np.arange(2 * count).reshape(2, -1).T,
-            QPen(drawing.RIM, 3),
-            QPen(drawing.WHITE, 1.3),
-        )
-        painter.setPen(QPen(drawing.RIM, 1))
-        for person, colour in zip(np.split(places, 2), MARK_COLOURS, strict=True):
-            painter.setBrush(QColor(colour))
-            for x, y in person[np.isfinite(person[:, 0])].tolist():
-                painter.drawEllipse(QPointF(x, y), 2.8, 2.8)
         point = self._point_in_view(agreement, row)
+        pairs = np.arange(2 * count).reshape(2, -1).T
+        if self.lists.currentWidget() is self.points:
+            _draw_discs(painter, places[:count], agreement.point_errors)
+            pairs = pairs[point : point + 1]
+        drawing.draw_links(painter, places, pairs, QPen(drawing.RIM, 3), QPen(drawing.WHITE, 1.3))
+        for person, colour in zip(pairs.T, MARK_COLOURS, strict=True):
+            _draw_dots(
+                painter, places[person], np.full(len(person), 2.2 if len(pairs) > _MANY_POINTS else 3), colour
+            )
         if np.isfinite(error := agreement.errors[row, point]):
             x, y = np.maximum(places[point], places[count + point])
             drawing.draw_rings(painter, places[[point, count + point]], 7)
@@ -260,3 +252,17 @@ class AgreementPage(Page):
                 return f"Wrote {path}.", write(path, agreement)
 
             self.chosen.export(work, "Exporting")
+
+
+def _draw_discs(painter: QPainter, places: np.ndarray, errors: np.ndarray) -> None:
+    """Real errors are a few pixels on the screen, so the worst is drawn large and the rest in proportion."""
+    largest = _LARGEST_DISC / (1.6 if len(places) > _MANY_POINTS else 1)
+    _draw_dots(painter, places, largest * errors / (np.nanmax(errors) or 1), _DISC_COLOUR)
+
+
+def _draw_dots(painter: QPainter, places: np.ndarray, radii: np.ndarray, colour: str) -> None:
+    painter.setPen(QPen(drawing.RIM, 0.8))
+    painter.setBrush(QColor(colour))
+    for (x, y), radius in zip(places.tolist(), radii.tolist(), strict=True):
+        if x == x and radius == radius:
+            painter.drawEllipse(QPointF(x, y), radius, radius)

@@ -28,6 +28,7 @@ from bayeslens.gui.widgets.slider import SliderBox
 from bayeslens.gui.widgets.text import ElidedLabel, labelled
 
 _FEWEST_FACES = 3
+_MANY_POINTS = 40  # From here on their dots would hide the face.
 _FIGURE_GRAIN = 2
 _STEP_COLOUR = QColor("#ffb300")
 
@@ -188,7 +189,8 @@ class ModesPage(Page):
             )
             ends = view.to_screen(np.r_[pictures.mean, self._shapes[at]])
             drawing.draw_links(painter, ends, np.arange(2 * count).reshape(2, -1).T, QPen(_STEP_COLOUR, 1.4))
-            drawing.draw_markers(painter, ends[count:], np.full(count, PointState.PLACED), 1.5)
+            if count < _MANY_POINTS or not len(links):
+                drawing.draw_markers(painter, ends[count:], np.full(count, PointState.PLACED), 1.5)
 
     def _draw_face(self, painter: QPainter) -> None:
         if self.modes and (row := self.chosen.row_in(marked := self.modes.shapes.marked)) is not None:

@@ -26,9 +26,10 @@ class NumberTable(QTableView):
     chosen = Signal(int)
     opened = Signal(int)
 
-    def __init__(self) -> None:
+    def __init__(self, decimals: int | None = None) -> None:
+        """By default each column gets as many decimals as give its numbers four digits."""
         super().__init__()
-        self._model, self._silent = _Model(self), False
+        self._model, self._silent = _Model(self, decimals), False
         self.setModel(self._model)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
@@ -95,14 +96,15 @@ class NumberTable(QTableView):
 
 
 class _Model(QAbstractTableModel):
-    def __init__(self, parent: QTableView) -> None:
+    def __init__(self, parent: QTableView, decimals: int | None) -> None:
         super().__init__(parent)
+        self._fixed_decimals = decimals
         self.fill({}, (), ())
 
     def fill(self, columns: Mapping[str, Column], order: Sequence[int], names: Sequence[str]) -> None:
         self.beginResetModel()
         self._headings, self._columns = list(columns), list(columns.values())
-        self._decimals = [_decimals(column) for column in self._columns]
+        self._decimals = [self._fixed_decimals or _decimals(column) for column in self._columns]
         self.order = self._first_order = np.array(order, int)
         self._names = names
         self.endResetModel()
