@@ -105,7 +105,7 @@ def average_face(shapes: Shapes, framing: Framing, *, texture: bool = False) -> 
 
     def warp_face(photo: Photo, row: int) -> _Sums:
         sources = target.sources(aligned[row], framed.placements[row])
-        window = Window(photo.pixels, sources, abs(framed.placements[row].factor))
+        window = Window(photo.pixels, target.reach(sources), abs(framed.placements[row].factor))
         layer = photo.layer(window, target.warp(sources))
         return layer, np.abs(_bands(layer.picture())) if texture else np.zeros(0)
 

@@ -8,7 +8,10 @@ import math
 import numpy as np
 
 from bayeslens.engine.kernels import inlined, kernel
-from bayeslens.engine.simd import Pointer, Row, address, load, maximum, minimum, repeat, store
+from bayeslens.engine.simd import LANES, Pointer, Row, address, load, maximum, minimum, repeat, store
+
+# Keys's cubic (a = −½): the weight of each of four taps, in powers of the share of the way between the middle two.
+_CUBIC = np.array([[0, -0.5, 1, -0.5], [1, 0, -2.5, 1.5], [0, 0.5, 2, -1.5], [0, 0, -0.5, 0.5]], np.float32)
 
 
 @kernel
@@ -42,6 +45,22 @@ def thin(
 
 
 @kernel
+def copy(photo: np.ndarray, channels: int, rows: np.ndarray, columns: np.ndarray, window: np.ndarray) -> None:
+    """window[i, j] = photo[rows[i], columns[j]], for columns that run on by one but repeat at either end."""
+    first, last, length = columns[0] * channels, (columns[-1] + 1) * channels, len(columns) * channels
+    before = (np.searchsorted(columns, columns[0], "right") - 1) * channels
+    for i in range(len(rows)):
+        values, line = photo[rows[i], first:last], window[i * length : (i + 1) * length]
+        middle = line[before:]
+        for at in range(len(values)):
+            middle[at] = values[at]
+        for at in range(before - 1, -1, -1):
+            line[at] = line[at + channels]
+        for at in range(before + len(values), length):
+            line[at] = line[at - channels]
+
+
+@kernel
 def paint_triangles(corners: np.ndarray, owners: np.ndarray) -> None:
     """Give each pixel of H×W `owners` the index of the triangle that covers it. `corners` is T×3 and complex."""
     height, width = owners.shape
@@ -61,23 +80,6 @@ def paint_triangles(corners: np.ndarray, owners: np.ndarray) -> None:
                 owners[y, x] = index
 
 
-@inlined
-def _cubic(before: Row, low: Row, high: Row, after: Row, share: Row) -> Row:
-    """Keys's cubic (a = −½) through four samples, at `share` of the way from `low` to `high`."""
-    slope, cubed = high - before, (low - high) * 3 + after - before
-    return low + (share * 0.5) * (slope + share * ((before + high - low - low) - cubed + share * cubed))
-
-
-@inlined
-def _down(column: Pointer, stride: int, a: Row, b: Row, c: Row, d: Row) -> Row:
-    return (
-        load(column) * a
-        + load(column + stride) * b
-        + load(column + 2 * stride) * c
-        + load(column + 3 * stride) * d
-    )
-
-
 @kernel
 def sample(
     window: np.ndarray,
@@ -94,35 +96,100 @@ def sample(
     Pixel (x, y) is taken at m₀ + x m₁ + y m₂, for the complex m = maps[owners[y, x]]. `limits` holds the lowest
     and highest value, x and y. A position beyond them is moved to the edge, and is false in H×W `inside`.
     """
-    height, width, channels = shape
-    stride, source, target = width * channels, address(window), address(values)
-    lowest, highest = repeat(limits[0, 0]), repeat(limits[0, 1])
-    left, right, top, bottom = limits[1, 0], limits[1, 1], limits[2, 0], limits[2, 1]
-    starts, across = np.empty(owners.shape[1], np.int64), np.empty((2, owners.shape[1]), np.float32)
+    length, channels = owners.shape[1], shape[2]
+    across, down = np.empty(length), np.empty(length)
+    starts, shares = np.empty(length, np.int32), np.empty((2, length), np.float32)
+    rows, pairs = np.empty(length, np.int32), np.zeros((length + 1) * LANES, np.float32)
+    weights = np.zeros(
+        (2, 4, LANES), np.float32
+    )  # Of taps 0 and 1, and of 2 and 3, for each power, lane by lane.
+    for tap in range(4):
+        for lane in range(tap % 2 * channels, (tap % 2 + 1) * channels):
+            weights[tap // 2, :, lane] = _CUBIC[tap]
     for y in range(len(owners)):
-        for x in range(owners.shape[1]):
-            owner = np.uint32(owners[y, x])
-            u = maps[owner, 0].real + x * maps[owner, 1].real + y * maps[owner, 2].real
-            v = maps[owner, 0].imag + x * maps[owner, 1].imag + y * maps[owner, 2].imag
-            inside[y, x] = (left <= u) & (u <= right) & (top <= v) & (v <= bottom)
-            u = min(u, width - 3.0) if u > 1 else 1.0
-            v = min(v, height - 3.0) if v > 1 else 1.0
-            starts[x] = (int(v) - 1) * stride + (int(u) - 1) * channels
-            across[0, x], across[1, x] = u - int(u), v - int(v)
-        for x in range(owners.shape[1]):
-            corner, t = source + starts[x], repeat(across[1, x])
-            rest = 1 - t
-            bend = t * rest * -0.5
-            a, d = bend * rest, bend * t
-            c = t * (0.5 + t * (2 - t * 1.5))
-            b = 1 - a - c - d
-            value = _cubic(
-                _down(corner, stride, a, b, c, d),
-                _down(corner + channels, stride, a, b, c, d),
-                _down(corner + 2 * channels, stride, a, b, c, d),
-                _down(corner + 3 * channels, stride, a, b, c, d),
-                repeat(across[0, x]),
-            )
-            store(
-                minimum(maximum(value, lowest), highest) * gain, target + (y * owners.shape[1] + x) * channels
-            )
+        _map_row(owners[y], maps, y, across, down)
+        _check_row(across, down, limits, inside[y])
+        _split(across, shape[1], starts, shares[0])
+        _split(down, shape[0], rows, shares[1])
+        _blend_row(window, shape[1], channels, starts, rows, shares, weights, pairs)
+        _finish_row(pairs, channels, limits, gain, values[y * length * channels :])
+
+
+@kernel
+def _map_row(owners: np.ndarray, maps: np.ndarray, y: int, across: np.ndarray, down: np.ndarray) -> None:
+    start = 0
+    while start < len(owners):
+        owner, end = owners[start], start + 1
+        while end < len(owners) and owners[np.uint32(end)] == owner:
+            end += 1
+        origin, step = maps[owner, 0] + y * maps[owner, 2], maps[owner, 1]
+        for x in range(np.uint32(start), np.uint32(end)):
+            across[x], down[x] = origin.real + x * step.real, origin.imag + x * step.imag
+        start = end
+
+
+@kernel
+def _check_row(across: np.ndarray, down: np.ndarray, limits: np.ndarray, inside: np.ndarray) -> None:
+    left, right, top, bottom = limits[1, 0], limits[1, 1], limits[2, 0], limits[2, 1]
+    for x in range(len(across)):
+        inside[x] = (left <= across[x]) & (across[x] <= right) & (top <= down[x]) & (down[x] <= bottom)
+
+
+@kernel
+def _split(positions: np.ndarray, length: int, firsts: np.ndarray, shares: np.ndarray) -> None:
+    """Into the first of four taps, and the share of the way from the second to the third. NaN is safe too."""
+    last = length - 3.0
+    for x in range(len(positions)):
+        position = positions[x] if positions[x] > 1 else 1.0
+        position = position if position < last else last
+        whole = np.int32(position)
+        firsts[x], shares[x] = whole - 1, position - whole
+
+
+@kernel
+def _blend_row(
+    window: np.ndarray,
+    width: int,
+    channels: int,
+    columns: np.ndarray,
+    rows: np.ndarray,
+    shares: np.ndarray,
+    weights: np.ndarray,
+    pairs: np.ndarray,
+) -> None:
+    """A register holds two neighbouring pixels, so each result is left as a pair that is yet to be added."""
+    source, target, stride = address(window), address(pairs), width * channels
+    near, far = address(weights), address(weights) + 4 * LANES
+    for x in range(len(columns)):
+        corner = source + (rows[x] * stride + columns[x] * channels)
+        t, s = repeat(shares[1, x]), repeat(shares[0, x])
+        rest = 1 - t
+        bend = t * rest * -0.5
+        a, c, d = bend * rest, t * (0.5 + t * (2 - t * 1.5)), bend * t
+        left = _down(corner, stride, a, c, d) * _polynomial(near, s)
+        store(left + _down(corner + 2 * channels, stride, a, c, d) * _polynomial(far, s), target + x * LANES)
+
+
+@inlined
+def _down(top: Pointer, stride: int, a: Row, c: Row, d: Row) -> Row:
+    """Four rows, of which the second has the weight that the other three leave."""
+    b = 1 - a - c - d
+    return load(top) * a + load(top + stride) * b + load(top + 2 * stride) * c + load(top + 3 * stride) * d
+
+
+@inlined
+def _polynomial(powers: Pointer, s: Row) -> Row:
+    return load(powers) + s * (
+        load(powers + LANES) + s * (load(powers + 2 * LANES) + s * load(powers + 3 * LANES))
+    )
+
+
+@kernel
+def _finish_row(
+    pairs: np.ndarray, channels: int, limits: np.ndarray, gain: float, values: np.ndarray
+) -> None:
+    source, target = address(pairs), address(values)
+    lowest, highest, factor = repeat(limits[0, 0]), repeat(limits[0, 1]), repeat(gain)
+    for x in range(len(pairs) // LANES - 1):
+        value = load(source + x * LANES) + load(source + (x * LANES + channels))
+        store(minimum(maximum(value, lowest), highest) * factor, target + x * channels)

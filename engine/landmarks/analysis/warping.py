@@ -12,11 +12,13 @@ from scipy.spatial import Delaunay
 from bayeslens.engine.landmarks.analysis import sampling
 from bayeslens.engine.landmarks.analysis.eye_places import Size
 from bayeslens.engine.landmarks.analysis.framing import Placement
-from bayeslens.engine.landmarks.geometry import as_pairs
+from bayeslens.engine.landmarks.geometry import as_complex, as_pairs
 from bayeslens.engine.simd import LANES
 
 _KERNEL_TYPES = (np.uint8, np.uint16, np.float32)  # Each costs a compilation, so the rest become float32.
-_LEAST_SHRINKING = 1.01  # Below this the low-pass would do nothing but round.
+_LEAST_SHRINKING = (
+    1.1  # Below this only the finest tenth of the spectrum can alias, where photos hold little.
+)
 _STRETCH = (
     1.25  # A cubic as wide as the step still passes some detail beyond Nyquist; a quarter wider does not.
 )
@@ -48,19 +50,14 @@ class Window:
         columns, rows = self._across.taps, self._down.taps
         self._shape = len(rows), len(columns), channels
         self._values = _with_spare(math.prod(self._shape))
-        line = _with_spare((columns[-1, -1] + 1 - columns[0, 0]) * channels)
         used = photo[rows[0, 0] : rows[-1, -1] + 1, columns[0, 0] : columns[-1, -1] + 1]
         self._range = float(used.min()), float(used.max())  # A cubic overshoots, and must not pass these.
-        sampling.thin(
-            photo.reshape(height, -1),
-            channels,
-            rows,
-            self._down.weights,
-            columns,
-            self._across.weights,
-            line,
-            self._values,
-        )
+        photo = photo.reshape(height, -1)
+        if rows.shape[1] == columns.shape[1] == 1:
+            sampling.copy(photo, channels, rows.ravel(), columns.ravel(), self._values)
+        else:
+            line, down, across = _with_spare(used[0].size), self._down.weights, self._across.weights
+            sampling.thin(photo, channels, rows, down, columns, across, line, self._values)
 
     def sample(self, warp: Warp, gain: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
         """The H×W×C picture times `gain`, and H×W booleans that are false where it repeats the photo's edge."""
@@ -113,7 +110,12 @@ class Target:
         self._used = seen & (np.abs((sides[:, 0].conj() * sides[:, 1]).imag) > _LEAST_AREA)
         self._owners = np.zeros(mesh.size, np.int32)
         sampling.paint_triangles(corners[self._used], self._owners)
-        self._solvers = np.linalg.inv(np.insert(pairs[self._used], 0, 1, axis=2))
+        pairs = np.clip(pairs[self._used], 0, np.subtract(mesh.size[::-1], 1))
+        (left, top), (right, bottom) = pairs.min(axis=1).T, pairs.max(axis=1).T
+        self._boxes = np.array(
+            [np.ones((4, len(pairs))), [left, right, right, left], [top, top, bottom, bottom]]
+        )
+        self._solvers = np.linalg.inv(np.insert(as_pairs(corners[self._used]), 0, 1, axis=2))
 
     def sources(self, shape: np.ndarray, placement: Placement) -> np.ndarray:
         """The corners of the triangles in a photo, for a face whose points, once aligned, lie at `shape`."""
@@ -121,6 +123,18 @@ class Target:
 
     def warp(self, sources: np.ndarray) -> Warp:
         return Warp(self._owners, np.einsum("tij,tj->ti", self._solvers, sources))
+
+    def reach(self, sources: np.ndarray) -> np.ndarray:
+        """Positions in the photo round all that the picture shows of it, since the outer triangles reach far beyond."""
+        boxes, corners = (
+            as_pairs(np.einsum("ti,ict->tc", self.warp(sources).maps, self._boxes)),
+            as_pairs(sources),
+        )
+        low, high = (
+            np.maximum(boxes.min(axis=1), corners.min(axis=1)),
+            np.minimum(boxes.max(axis=1), corners.max(axis=1)),
+        )
+        return as_complex([low.min(axis=0), high.max(axis=0)])
 
 
 class _Axis:

@@ -78,7 +78,7 @@ def test_transparent_colour_does_not_bleed(run, mark, scheme, people, tmp_path):
 
 
 def test_what_is_left_out_is_named_and_a_bad_image_stops_nothing(run, mark, scheme, people, tmp_path):
-    (pixels, (points,)), face = people["a/0.png"], Annotation(people["a/0.png"][1][0])
+    pixels, face = people["a/0.png"][0], Annotation(people["a/0.png"][1][0])
     kinds = {
         "whole": [face],
         "damaged": [face],

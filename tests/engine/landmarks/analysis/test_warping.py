@@ -71,7 +71,7 @@ def test_a_mesh_maps_every_pixel_as_scikit_image_does(rng):
     mesh, placement = Mesh(shape, size), Placement(1, 40 + 40j)
     target = Target(mesh, shape)
     sources = target.sources(moved, placement)
-    values, _ = Window(as_pairs(grid((140, 150))), sources, 1).sample(target.warp(sources))
+    values, _ = Window(as_pairs(grid((140, 150))), target.reach(sources), 1).sample(target.warp(sources))
     corners, first = np.unique(mesh.corners(shape), return_index=True)
     peer = PiecewiseAffineTransform.from_estimate(
         as_pairs(corners), as_pairs(mesh.corners(moved).ravel()[first]) + 40
