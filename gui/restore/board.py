@@ -48,6 +48,8 @@ class Board(PaneGrid):
         panes: list[QWidget] = [*results] if is_photo else [self.panes["original"], *results, self.scores]
         if panes != self.shown:
             self.show_only(panes)
+            for pane in results:  # The control would cover a chin.
+                pane.view.set_zoom_shown(False)
         for name in self.panes:
             self._show_result(name, entry)
         if not is_photo:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QSizePolicy, QStackedWidget
 
 from bayeslens.engine.faces.workflow.setup import CLEAN, DEGRADED, REAL
 from bayeslens.engine.faces.workflow.whole import summary
+from bayeslens.engine.wording import counted
 from bayeslens.gui.restore.folder_box import FolderBox
 from bayeslens.gui.restore.gallery import Entry
 from bayeslens.gui.restore.photos.session import PhotoSession
@@ -124,7 +125,10 @@ def about_photo(session: PhotoSession, fitting: bool) -> str:
     if session.photo and not session.using:
         return "The camera is being learned…" if fitting else "Learning was stopped. Press F5 to start again."
     if not (session.final and session.result):
-        return "Finding faces…" if session.runner.busy and session.faces is None else ""
+        working = (
+            "Finding faces…" if session.faces is None else f"Restoring {counted(len(session.faces), 'face')}…"
+        )
+        return working if session.runner.busy and (session.faces is None or session.faces) else ""
     if not session.faces and session.corrections:
         return "No face is left to restore." + " To add one, click its two eyes." * session.placing
     return summary(session.result) + " If it has one, click both its eyes." * session.placing

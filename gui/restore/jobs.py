@@ -44,7 +44,7 @@ class Jobs(QObject):
         self.photo = PhotoSession(tab.add_runner("photo"), self)
         self.browser, self.faces_strip = Browser(tab.add_runner("browse")), Filmstrip()
         self._lister = tab.add_runner("list")
-        self.browser.filmstrip.must_wait = lambda: self.photo.runner.busy
+        self.browser.filmstrip.must_wait = lambda: self.photo.runner.busy and not self.photo.image
         for source in (self.session, self.photo):
             source.complained.connect(tab.complain)
         self.session.restarted.connect(tab.banner.clear)

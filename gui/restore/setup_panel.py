@@ -123,7 +123,7 @@ class SetupPanel(QWidget):
         add_row(self._form, "Size", row(self.size_choice, self.colour), "Height and width of an aligned face")
         add_row(
             self._form,
-            "Split",
+            "Split seed",
             self.split,
             "Draws which people are clean (50%), degraded (35%) and tested (15%)",
         )

@@ -158,6 +158,7 @@ class RestoreTab(Tab):
         self._splitter.setStretchFactor(1, 1)
         self._splitter.setSizes([250, 750, 260])
         self.body.addLayout(self._top_row())
+        self.body.addSpacing(2)
         self.body.addWidget(self._splitter, 1)
         self.body.addWidget(self.jobs.browser)
         self.body.addWidget(self.jobs.faces_strip)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from bayeslens.engine.faces.methods import RESTORERS
 from bayeslens.engine.faces.methods.minimax import IMAGE_BANDWIDTH, LANDMARK_BANDWIDTH, MinimaxModel
@@ -36,6 +36,8 @@ class Dial(QWidget):
         self._session, self._option, self._logarithmic = session, option, logarithmic
         self._drawn: object = None
         self.plot = Plot("", y_label)
+        self.plot.setMinimumHeight(64)
+        self.plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.plot.setLogMode(x=logarithmic)
         self.plot.getAxis("left").setWidth(46)
         if logarithmic:
@@ -51,6 +53,9 @@ class Dial(QWidget):
         self.slider.changed.connect(lambda value: session.set_option(option.name, value))
         self.reset = flat_button("Auto", "Go back to the value at the green dot")
         self.reset.clicked.connect(lambda: session.set_option(option.name, option.default))
+        policy = self.reset.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)  # Or the slider would shrink under the mouse.
+        self.reset.setSizePolicy(policy)
         row = QHBoxLayout()
         row.addWidget(self.slider, 1)
         row.addWidget(self.reset)
@@ -76,7 +81,7 @@ class Dial(QWidget):
         by_hand = chosen != self._option.default
         value = chosen if by_hand else automatic
         self.line.setValue(math.log10(value) if self._logarithmic else value)
-        self.reset.setEnabled(by_hand)
+        self.reset.setVisible(by_hand)
         if not (by_hand and value == self.slider.value()):
             self.slider.set_value(value)
 
@@ -86,10 +91,10 @@ class TuningPanel(QWidget):
         super().__init__()
         self._session = session
         self.dials = {
-            option.name: Dial(session, option, "Minimax", "error", logarithmic=True)
+            option.name: Dial(session, option, "Minimax", "Error", logarithmic=True)
             for option in (LANDMARK_BANDWIDTH, IMAGE_BANDWIDTH)
         }
-        self.dials[VARIANCE.name] = Dial(session, VARIANCE, "PCA", "components", logarithmic=False)
+        self.dials[VARIANCE.name] = Dial(session, VARIANCE, "PCA", "Components", logarithmic=False)
         self.form = OptionForm(option for option in RESTORERS.options if option.name not in self.dials)
         self.form.changed.connect(session.set_option)
         layout = QVBoxLayout(self)

@@ -125,7 +125,6 @@ class PhotoSession(QObject):
 
     def dismiss(self) -> None:
         if (faces := self.faces) and (at := self.dismissible) is not None:
-            self.close_up = False
             self._correct(self.corrections.dismissing(faces[at]))
 
     def drop_corrections(self) -> None:

@@ -126,13 +126,15 @@ class PhotoView(PaneGrid):
         if session.final:
             return "" if session.faces else "no face to restore"
         if session.problem or not session.using:
-            return ""
+            return "not restored" if session.problem else "not restored yet"
         return "restoring…" if session.runner.busy else "stopped (F5)"
 
     def _draw_result(self) -> None:
         image, result = self._drawn
+        # Until there is a result the photo stands in for it, under a notice.
+        pixels = _Blend(result, self._session.options.strength) if result else image and image.values
         for picture in self._afters:
-            _draw(picture, _Blend(result, self._session.options.strength) if result else None, image)
+            _draw(picture, pixels, image)
 
     def _frame(self) -> None:
         """Go to the selected face or the whole photo, if that is another. Otherwise the user's zoom stays."""
