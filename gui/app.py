@@ -6,7 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bayeslens.engine.cli.parser import StrictParser
-from bayeslens.engine.runtime import call_on_termination, exit_on_interrupt, keeping_plain_import
+from bayeslens.engine.runtime import (
+    call_on_termination,
+    exit_on_interrupt,
+    import_pyqtgraph,
+    keeping_plain_import,
+)
 from bayeslens.gui.platform_check import explain_missing_library, explain_platform_failure
 
 if TYPE_CHECKING:
@@ -36,6 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     from bayeslens.gui.responsiveness import stay_responsive
 
     stay_responsive(application)
+    import_pyqtgraph()
     open_window(arguments.paths, arguments.tab.capitalize())
     return application.exec()
 

@@ -4,8 +4,11 @@ import threading
 import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QSettings, Qt
 
+from bayeslens.engine.runtime import import_pyqtgraph
 from bayeslens.gui.widgets import dialogs
 from bayeslens.gui.window import MainWindow
+
+import_pyqtgraph()  # As the program does.
 
 
 @pytest.fixture(autouse=True)

@@ -86,6 +86,16 @@ main(["--tab", "landmarks"])"""
     assert result.stderr == ""
 
 
+def test_pyqtgraph_leaves_the_classes_of_qt_that_are_not_used_unmade(run_program):
+    script = """
+from PySide6 import QtWidgets
+from bayeslens.engine.runtime import import_pyqtgraph
+import_pyqtgraph()
+import pyqtgraph
+print("QWizard" in vars(QtWidgets), "QWizard" in dir(QtWidgets), pyqtgraph.QtWidgets.QWizard is QtWidgets.QWizard)"""
+    assert run_program(script).stdout.split() == ["False", "True", "True"]
+
+
 def test_an_unexpected_error_is_shown_and_logged_and_the_program_carries_on(run_program, tmp_path):
     script = f"""{START}
 def fail():
