@@ -19,7 +19,7 @@ from bayeslens.engine import (
     write_landmarks,
 )
 from bayeslens.engine.cli.main import main
-from bayeslens.engine.images import to_display, to_grey
+from bayeslens.engine.images import to_display, to_grey, white_level
 from bayeslens.gui.widgets.picture import from_qimage
 
 FACE = draw_faces(1)
@@ -76,7 +76,15 @@ def test_the_tabs_show_the_same_face(open_window, settle, qtbot, folder, title):
     for _ in range(20):
         settle(tab)
         view = tab.canvas if title == "Landmarks" else tab.viewer.panes[0].view
-        assert brightness_on_screen(view) == pytest.approx(GREY[[15, 80, 120], [30, 70, 8]].tolist(), abs=3)
+        # The Landmarks tab stretches deep data that is not a photo.
+        stretched = title == "Landmarks" and view.picture.levels[0] > 0
+        levels = (
+            np.multiply(view.picture.levels, 255 / white_level(view.picture.pixels))
+            if stretched
+            else (0, 255)
+        )
+        expected = to_display(GREY, tuple(levels))[[15, 80, 120], [30, 70, 8]]
+        assert brightness_on_screen(view) == pytest.approx(expected.tolist(), abs=3)
         if title == "Landmarks":
             assert tab.editor.face.points == pytest.approx(POINTS, abs=1e-3)
         else:
