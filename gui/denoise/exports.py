@@ -92,7 +92,7 @@ class Exports(QObject):
             if not source.image.is_stack:
                 return output.write(result.pixels, result.stored, record(result))
             with job as own:
-                return _export(source, method and own and replace(method, method=own), output)
+                return _export(source, replace(method, method=own) if method and own else None, output)
 
         fits_png = source.image.dtype.name in ("uint8", "uint16") and not source.image.is_stack
         formats = (_FORMATS if method else _EXACT_FORMATS) if fits_png else {".tif": "TIFF"}

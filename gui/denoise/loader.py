@@ -93,7 +93,7 @@ class Loader(QObject):
 
     def go_to(self, image: Image, index: Index) -> None:
         """Read another plane of the open stack. Planes keep coming during a drag."""
-        levels, reference = self._channel_levels, self._last and self._last.reference
+        levels, reference = self._channel_levels, self._last.reference if self._last else None
         self._runner.submit(
             lambda: _with_reference(_open_plane(image, index, levels), reference),
             self._deliver_plane,

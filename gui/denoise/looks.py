@@ -75,7 +75,7 @@ def drawing(
             return None
         return Drawing(Difference(first, second, absolute=False), key, key=f"Difference from {base_title}")
     if content == CLEAN:
-        return session.clean and figure.image_drawing(session.clean, levels)
+        return figure.image_drawing(session.clean, levels) if session.clean else None
     if result and look == "error":
         return figure.error_drawing(result, key, look_colours(look))
     if result and look == "removed" and (removed := figure.removed_drawing(result, key)):

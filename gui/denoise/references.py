@@ -39,7 +39,8 @@ class References(QWidget):
         self._session, self._browser, self._runner = session, browser, runner
         self._rule = "_real", "_mean"
         self._offer = ElidedLabel()
-        self.accept = QPushButton("Score against them", toolTip=plain_tip(_EXPLANATION))
+        self.accept = QPushButton("Score against them")
+        self.accept.setToolTip(plain_tip(_EXPLANATION))
         dismiss = flat_button("Dismiss", "Treat every image as one to denoise", "close")
         row = QHBoxLayout(self)
         row.setContentsMargins(2, 0, 0, 0)

@@ -39,7 +39,7 @@ class Saving(QObject):
             viewer.look,
             viewer.base,
             viewer.wiping,
-            None if view.fitted else view.box.viewRect().getRect(),  # type: ignore[arg-type]
+            None if view.fitted else view.box.viewRect().getRect(),
             None if self._levels.values == session.opened.levels.start else self._levels.values,
         )
 

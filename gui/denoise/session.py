@@ -100,7 +100,7 @@ class Session(QObject):
     @property
     def clean(self) -> Image | None:
         """The plane that the scores are measured against."""
-        return self.plane if self.added else self.opened and self.opened.clean
+        return self.plane if self.added else self.opened.clean if self.opened else None
 
     @property
     def has_clean(self) -> bool:

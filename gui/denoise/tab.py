@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QSettings, QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent
-from PySide6.QtWidgets import QHBoxLayout, QSplitter
+from PySide6.QtWidgets import QHBoxLayout, QSplitter, QVBoxLayout, QWidget
 
-from bayeslens.engine.denoising.compare.results import NOISY
 from bayeslens.engine.denoising.compare.stored import BOARD_SUFFIX, COMPARISON_SUFFIX
 from bayeslens.engine.denoising.inputs import NOISE_KINDS
-from bayeslens.engine.denoising.methods import DENOISERS
 from bayeslens.engine.denoising.samples import sample_paths
 from bayeslens.gui.denoise.controls import NoiseControls
-from bayeslens.gui.denoise.exports import Exports, these_images
+from bayeslens.gui.denoise.export_commands import ExportCommands
+from bayeslens.gui.denoise.exports import Exports
 from bayeslens.gui.denoise.inspector import Inspector
 from bayeslens.gui.denoise.levels import Levels
 from bayeslens.gui.denoise.looks import LOOKS
@@ -34,7 +33,6 @@ from bayeslens.gui.widgets.choice import Choice
 from bayeslens.gui.widgets.empty_state import EmptyState
 from bayeslens.gui.widgets.pages import PageBar
 from bayeslens.gui.widgets.tab import Tab, restore_splitter, saved_value
-from bayeslens.gui.widgets.text import menu_text
 from bayeslens.gui.widgets.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -70,15 +68,25 @@ class DenoiseTab(Tab):
         self._splitter.addWidget(self.inspector)
         self._splitter.setStretchFactor(0, 1)
         self._splitter.setSizes([950, 320])
-        self._add_file_actions()
+        self._samples = self.add_action("File", "Open the &sample photos", self.open_samples)
+        self.add_action("File", "Open a saved co&mparison or scoreboard…", self._choose_saved)
+        self.add_separator("File")
+        self.export_commands = ExportCommands(
+            self, session, self.exports, self.browser, self._save_comparison
+        )
         self._add_view_actions()
         self._add_image_actions()
         self._add_compare_actions()
         self.body.addLayout(self._top_row())
         self.body.addWidget(self.references)
-        self.body.addWidget(self._splitter, 1)
-        self.body.addWidget(self.stack_bar)
-        self.body.addWidget(self.browser)
+        self._panes_page = QWidget()
+        column = QVBoxLayout(self._panes_page)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(self.body.spacing())
+        column.addWidget(self._splitter, 1)
+        column.addWidget(self.stack_bar)
+        column.addWidget(self.browser)
+        self.body.addWidget(self._panes_page, 1)
         self._connect()
 
     @cached_property
@@ -92,8 +100,10 @@ class DenoiseTab(Tab):
         page.picked.connect(self._show_saved)
         page.changed.connect(self._follow_session)
         page.failed.connect(self.complain)
+        page.remarked.connect(self.say)
+        page.scoring.runner.busy_changed.connect(lambda busy: busy and self.banner.clear())
         page.hide()
-        self.body.insertWidget(self.body.indexOf(self._splitter), page, 1)
+        self.body.insertWidget(self.body.indexOf(self._panes_page), page, 1)
         return page
 
     @cached_property
@@ -106,7 +116,7 @@ class DenoiseTab(Tab):
     def empty(self) -> EmptyState:
         """It covers the panes while there is no image."""
         advice = "Open images or a folder with Ctrl+O or Ctrl+Shift+O, or drop them here."
-        return EmptyState("image", "No image to show", advice, self._samples).cover(self._splitter.widget(0))
+        return EmptyState("image", "No image to show", advice, self._samples).cover(self.viewer)
 
     @property
     def shows_scoreboard(self) -> bool:
@@ -152,9 +162,7 @@ class DenoiseTab(Tab):
             self.page_bar.setCurrentIndex(int(shown))
             self._scoring.setChecked(shown)
         self.session.pause(shown)
-        self._splitter.setVisible(not shown)
-        self.browser.setVisible(not shown)
-        self.stack_bar.setMaximumHeight(0 if shown else self.maximumHeight())
+        self._panes_page.setVisible(not shown)
         if "scoreboard" in vars(self):
             self.scoreboard.setVisible(shown)
         self.setFocus()
@@ -205,15 +213,15 @@ class DenoiseTab(Tab):
             [*adding, *self._referring],
             "add",
         )
-        exports = [*self._exports, *self.board_commands.exports]
+        exports = [*self.export_commands.actions, *self.board_commands.exports]
         self._export_button = menu_button(
             "Export", "Save results, figures, scores or the comparison", exports, "export"
         )
         #: What the user most likely came to do. One at a time is shown.
         self._main_buttons = {
-            "figure": MainButton(self._figure, "Figure…"),
-            "result": MainButton(self._export_result, "Save result…"),
-            "batch": MainButton(self._batches[False], "Denoise all…"),
+            "figure": MainButton(self.export_commands.figure, "Figure…"),
+            "result": MainButton(self.export_commands.result, "Save result…"),
+            "batch": MainButton(self.export_commands.batches[False], "Denoise all…"),
             "score": MainButton(self.board_commands.run),
         }
         row = QHBoxLayout()
@@ -254,45 +262,6 @@ class DenoiseTab(Tab):
         for signal in (session.changed, session.result_arrived, self.busy_changed):
             signal.connect(self._follow_session)
         self.take_focus_from_number_boxes()
-
-    def _add_file_actions(self) -> None:
-        add, exports = partial(self.add_action, "File"), self.exports
-        self._samples = add("Open the &sample photos", self.open_samples)
-        add("Open a saved co&mparison or scoreboard…", self._choose_saved)
-        self.add_separator("File")
-        self._export_result = add(
-            "&Export the result…",
-            lambda: exports.result(exports.best_method(bool(self.session.added)).name),
-            "Ctrl+E",
-            icon="export",
-        )
-        self._batches = {
-            adding: add(
-                "", lambda adding=adding: exports.every_image(self.browser.files, adding), icon="denoise"
-            )
-            for adding in (False, True)
-        }
-        self._figure = add(
-            "Export a &figure…",
-            exports.figure.ask,
-            "Ctrl+Shift+E",
-            icon="figure",
-            tip="The panes as a figure for print, with a preview",
-        )
-        self._scores = add(
-            "Export the sco&res…", exports.scores, tip="Noise level, PSNR, SSIM and time, as CSV"
-        )
-        exact = "Exactly what the methods get, as floats, for another tool to denoise"
-        self._input = add("Export the &noisy input…", lambda: exports.result(NOISY), tip=exact)
-        self._inputs = add("", lambda: exports.noisy_inputs(self.browser.files), tip=exact)
-        self._save = add(
-            "Save the &comparison…",
-            self._save_comparison,
-            "Ctrl+S",
-            tip="The image, noise, settings, panes and zoom, to open again",
-        )
-        self._exports = [self._export_result, *self._batches.values(), self._figure, self._scores]
-        self._exports += [self._input, self._inputs, self._save]
 
     def _add_view_actions(self) -> None:
         add, viewer = partial(self.add_action, "View"), self.viewer
@@ -372,84 +341,60 @@ class DenoiseTab(Tab):
         self.board_commands = ScoreboardCommands(self, lambda: self.scoreboard)
 
     def _follow_session(self) -> None:
-        session, viewer, exports = self.session, self.viewer, self.exports
-        page, adding = self.scoreboard if self.shows_scoreboard else None, bool(session.added)
-        best = exports.best_method(adding)
-        # Most changes are steps of a drag, which leave the commands as they are.
-        state = (adding, session.has_clean, session.image, session.loader.loading, session.methods, best)
-        shape = (
-            *state,
-            viewer.look,
-            viewer.wiping,
-            len(viewer.contents),
-            len(self.browser.files),
-            self._lister.busy,
-        )
-        if page or shape != self._followed:
-            self._followed = None if page else shape
-            self._show_what_applies(page)
-        what = f"{best.title} result{' of the whole stack' * self._is_stack}{', after added noise' * adding}"
-        self._export_result.setText(f"&Export the {menu_text(what)}…")
-        idle, ready = not exports.runner.busy, exports.ready
-        self._export_result.setEnabled(session.is_final(best.name) and idle)
-        self._input.setEnabled(session.is_final(NOISY) and idle)
-        self._save.setEnabled(session.image is not None and idle)
-        for action in (self._figure, self._scores):
-            action.setEnabled(ready)
-        for adds, action in self._batches.items():
-            action.setText(f"{menu_text(exports.describe_batch(len(self.browser.files), adds))}…")
-        for action in (*self._batches.values(), self._inputs):
-            action.setEnabled(self.browser.complete and bool(self.browser.files) and idle)
-        self._resume.setEnabled(not session.working and not ready)
+        session, viewer = self.session, self.viewer
+        page = self.scoreboard if self.shows_scoreboard else None
+        is_empty = session.image is None and not (session.loader.loading or self._lister.busy)
+        # Most changes are steps of a drag, which leave all this as it is.
+        state = (bool(session.added), bool(session.references), session.image, session.methods, is_empty)
+        layout = (viewer.look, viewer.wiping, len(viewer.contents), len(self.browser.files))
+        self.export_commands.follow(page is None)
+        if page or (state, layout) != self._followed:
+            self._followed = None if page else (state, layout)
+            self._show_commands(on_panes=page is None, with_image=page is None and not is_empty)
+            self._show_controls(page, with_image=page is None and not is_empty)
+        if "empty" in vars(self) or (is_empty and self.isVisible()):
+            self.empty.setVisible(is_empty)
+        self._resume.setEnabled(not session.working and not self.exports.ready)
         self.estimators.setChecked(viewer.shows_estimators)
         self.measure.setChecked(self.noise_box.active)
 
-    @property
-    def _is_stack(self) -> bool:
-        return self.session.image is not None and self.session.image.is_stack
-
-    def _show_what_applies(self, page: "ScoreboardPage | None") -> None:
-        """A command that can do nothing here is not shown."""
-        session, viewer, count = self.session, self.viewer, len(self.browser.files)
-        adding, has_image = bool(session.added), session.image is not None
-        awaited = session.loader.loading or self._lister.busy
-        in_panes = page is None and (has_image or awaited)
-        shown = dict.fromkeys([*self.menus["View"], *self.menus["Image"], *self._exports], page is None)
-        shown |= dict.fromkeys([self.wipe, self._figure, self._export_result, self._refer], in_panes)
-        shown |= dict.fromkeys(self._stack_actions, in_panes and self._is_stack)
+    def _show_commands(self, on_panes: bool, with_image: bool) -> None:
+        """One that can do nothing here is not shown."""
+        session, viewer, adding = self.session, self.viewer, bool(self.session.added)
+        shown = dict.fromkeys([*self.menus["View"], *self.menus["Image"]], on_panes)
+        shown |= dict.fromkeys(
+            self._stack_actions, with_image and bool(session.image and session.image.is_stack)
+        )
         shown |= {
-            self._looks["error"]: in_panes and session.has_clean,
-            self.add_pane: in_panes and not viewer.wiping and len(viewer.contents) < MAX_PANES,
-            self.estimators: in_panes and not viewer.wiping,
-            self._overlap: in_panes and self.inspector.has_estimators,
-            self.measure: in_panes and not adding,
-            self._batches[True]: page is None and adding,
-            self._inputs: page is None and adding and count > 1,
-            self._pair: count > 0,
+            self.wipe: with_image,
+            self._looks["error"]: with_image and session.has_clean,
+            self.add_pane: with_image and not viewer.wiping and len(viewer.contents) < MAX_PANES,
+            self.estimators: with_image and not viewer.wiping,
+            self._overlap: with_image and self.inspector.has_estimators,
+            self.measure: with_image and not adding,
+            self._refer: with_image,
+            self._pair: bool(self.browser.files),
             self._forget: bool(session.references),
         }
         for action, visible in shown.items():
             action.setVisible(visible)
-        self._inputs.setText(f"Export the noisy &inputs of {these_images(count)}…")
         self._more.setText("&More noise" if adding else "&More strength")
         self._less.setText("&Less noise" if adding else "&Less strength")
-        self.look.set_options(
-            {look: each for look, each in LOOKS.items() if look != "error" or session.has_clean}
-        )
-        self.look.set_value(viewer.look if viewer.look != "error" or session.has_clean else "image")
-        for widget in (self.look, self._add_button):
-            widget.setVisible(in_panes)
-        self._export_button.setVisible(in_panes or bool(page and page.scoring.board))
+
+    def _show_controls(self, page: "ScoreboardPage | None", with_image: bool) -> None:
+        has_clean, look = self.session.has_clean, self.viewer.look
+        looks = {name: each for name, each in LOOKS.items() if name != "error" or has_clean}
+        if self.look.count() != len(looks):
+            self.look.set_options(looks)
+        self.look.set_value(look if look in looks else "image")
+        self.look.setVisible(with_image)
+        self._add_button.setVisible(with_image)
+        self._export_button.setVisible(with_image or bool(page and page.scoring.board))
         self.board_commands.follow(page)
-        main = "score" if page else "figure" if session.has_clean else "batch" if count > 1 else "result"
+        self.controls.set_scored(page.options_in_use if page else None)
+        main = "figure" if has_clean else "batch" if len(self.browser.files) > 1 else "result"
         for name, button in self._main_buttons.items():
-            button.setVisible(name == main and (in_panes or page is not None))
-        ticked = page and [DENOISERS[name] for name in page.setup.ticked() if name in DENOISERS]
-        self.controls.set_scored(
-            None if ticked is None else {each.name for method in ticked for each in method.options}
-        )
-        if "empty" in vars(self) or not (has_image or awaited or not self.isVisible()):
-            self.empty.setVisible(not (has_image or awaited))
+            button.setVisible(name == ("score" if page else main if with_image else None))
 
     def _open_file(self, path: Path) -> None:
         self.banner.clear()

@@ -17,6 +17,8 @@ from bayeslens.engine.denoising.compare.saved import SavedComparison
 from bayeslens.engine.denoising.compare.scoreboard import store, summary
 from bayeslens.engine.denoising.compare.scoreboard.board import Board, Cell, Setup, named_images
 from bayeslens.engine.denoising.compare.stored import BOARD_SUFFIX
+from bayeslens.engine.denoising.methods import DENOISERS
+from bayeslens.engine.denoising.methods.options import STRENGTH
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.figures import TABLE_FORMATS, write_table
 from bayeslens.engine.images import ImageFile
@@ -47,6 +49,7 @@ class ScoreboardPage(QWidget):
     #: What the commands can do has changed.
     changed = Signal()
     failed = Signal(str)
+    remarked = Signal(str)
 
     def __init__(
         self,
@@ -86,6 +89,7 @@ class ScoreboardPage(QWidget):
         self.setup.tick([NOISY, *viewer.contents])
         self.setup.levels.returnPressed.connect(self.run)
         self.results.picked.connect(self._pick)
+        self.scoring.remarked.connect(self.remarked)
         self.scoring.changed.connect(self._show_board)
         for signal in (session.changed, session.own.changed, browser.listed, self.setup.changed):
             signal.connect(self._follow_if_shown)
@@ -97,8 +101,20 @@ class ScoreboardPage(QWidget):
         if board and self.scoring.runner.busy:
             return f"Scoring, {len(board.scores):,} of {len(board.setup):,}"
         if board and wanted and _same_work(board.setup, wanted):
-            return "Score again" if board.complete else "Resume"
+            return "Update" if board.complete else "Resume"
         return f"Score {counted(len(wanted.images), 'image')}" if wanted else "Score"
+
+    @property
+    def options_in_use(self) -> set[str]:
+        """The names of the ticked methods' options."""
+        own = self._session.own.specs
+        names = {
+            option.name
+            for name in self.setup.ticked()
+            if name in DENOISERS
+            for option in DENOISERS[name].options
+        }
+        return names | {STRENGTH.name for name in self.setup.ticked() if name in own and own[name].is_code}
 
     @property
     def can_run(self) -> bool:
@@ -149,7 +165,7 @@ class ScoreboardPage(QWidget):
 
         def show(board: Board | None) -> None:
             if board and bool(board.setup.added) == bool(self._session.added):
-                self._adopt(board, with_images=False)
+                self._adopt(board, recalled=True)
 
         self.scoring.runner.submit(read, show)
 
@@ -200,18 +216,25 @@ class ScoreboardPage(QWidget):
             {} if session.added else {name: session.references[path] for name, path in images.items()},
         )
 
-    def _adopt(self, board: Board, with_images: bool = True) -> None:
-        session = self._session
+    def _adopt(self, board: Board, recalled: bool = False) -> None:
+        """A board that was only `recalled` changes the controls only if it has work left."""
+        session, ticked = self._session, self.setup.ticked()
         board = board.renamed({name: session.own.add(spec) for name, spec in board.setup.own.items()})
         setup = board.setup
-        if with_images:
-            session.references = {setup.images[name]: path for name, path in setup.references.items()}
-            self._browser.show_images([_image_file(name, path) for name, path in setup.images.items()])
-        session.adopt(setup.added, setup.options)
+        if not recalled:
+            self._show_images(setup)
+        if not (recalled and board.complete):
+            session.adopt(setup.added, setup.options)
+            ticked = (*setup.methods, *(name for name in ticked if recalled and name in session.own.specs))
+            self._follow()
+            self.setup.show_levels(setup.levels)
         self._follow()
-        self.setup.tick(setup.methods)
-        self.setup.show_levels(setup.levels)
+        self.setup.tick(ticked)
         self.scoring.show(board)
+
+    def _show_images(self, setup: Setup) -> None:
+        self._session.references = {setup.images[name]: path for name, path in setup.references.items()}
+        self._browser.show_images([_image_file(name, path) for name, path in setup.images.items()])
 
     def _ask_to_run(self, names: Sequence[str]) -> None:
         own = self._session.own
@@ -244,17 +267,22 @@ class ScoreboardPage(QWidget):
         )
         self.setup.tick([*self.setup.ticked(), *(session.own.specs.keys() - self._known_own)])
         self._known_own = set(session.own.specs)
-        state = (id(browser.files), len(session.references), session.added, session.options)
-        if (state := (*state, self.setup.ticked(), self.setup.levels.text())) != self._state:
+        state = (
+            browser.files,
+            dict(session.references),
+            session.added,
+            session.options,
+            self.setup.choices(),
+        )
+        if state != self._state:
             self._state, self._wanted = state, None
             with suppress(BayesLensError):
                 self._wanted = self._current_setup()
         images = these_images(len(self._wanted.images if self._wanted else browser.files))
         self.empty.text.setText(f"Tick the methods on the left, and press Score to run them on {images}.")
         scorable = bool(session.added or session.references)
-        self._stack.setCurrentWidget(
-            self.results if self.scoring.board else self.empty if scorable else self.unscorable
-        )
+        shown = self.results if self.scoring.board else self.empty
+        self._stack.setCurrentWidget(shown if scorable or self.scoring.runner.busy else self.unscorable)
         self.setup.setVisible(scorable)
         self.changed.emit()
 
@@ -271,6 +299,8 @@ class ScoreboardPage(QWidget):
         kept = list(first)[:MAX_PANES]
         panes = tuple(dict.fromkeys(pane for pane in (CLEAN, NOISY, *setup.methods) if pane in kept))
         saved = SavedComparison(setup.images[name], panes, setup.options, setup.added, own=setup.own)
+        if setup.images[name] not in {file.path for file in self._browser.files}:
+            self._show_images(setup)
         if setup.added:
             self.picked.emit(replace(saved, sigma=level or 0.0))
         else:

@@ -7,7 +7,7 @@ from pathlib import Path
 import platformdirs
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from bayeslens.engine.denoising.compare.scoreboard.board import Board, Score, Setup
+from bayeslens.engine.denoising.compare.scoreboard.board import Board, Cell, Score, Setup
 from bayeslens.engine.denoising.compare.stored import BOARD_SUFFIX
 from bayeslens.gui.widgets.bridge import JobRunner
 
@@ -22,11 +22,14 @@ def latest_file() -> Path:
 
 class Scoring(QObject):
     changed = Signal()
+    remarked = Signal(str)
 
     def __init__(self, runner: JobRunner, parent: QObject) -> None:
         super().__init__(parent)
         self.runner = runner
         self.board: Board | None = None
+        #: Of every board so far, so that a method that is ticked again need not run again.
+        self._earlier: dict[Cell, Score] = {}
         self._redraw = QTimer(self, singleShot=True, interval=_REDRAW_MS)
         self._redraw.timeout.connect(self._tell)
         runner.busy_changed.connect(self._tell)
@@ -37,7 +40,8 @@ class Scoring(QObject):
 
     def run(self, setup: Setup, time_limit: float, images: Path | None) -> None:
         """Scores that the board has already, and that still hold, are kept."""
-        earlier = list(self.board.scores.values()) if self.board else []
+        self._earlier |= self.board.scores if self.board else {}
+        earlier = list(self._earlier.values())
 
         def work() -> None:
             import scipy.special  # noqa: F401  (The summary needs it, and the GUI thread must not wait for it.)
@@ -52,6 +56,8 @@ class Scoring(QObject):
         """The comparisons publish their results too, which are of no use here."""
         if isinstance(value, Board):
             self.show(value)
+            if value.complete:
+                self.remarked.emit("Nothing has changed, so every score still holds.")
         elif self.board and isinstance(value, Score):
             self.board.scores[value.cell] = value
             if not self._redraw.isActive():

@@ -30,11 +30,14 @@ class SetupPanel(QWidget):
         self._offered: Mapping[str, tuple[str, str]] = {}
         self._adding = True
         self._texts = {True: "", False: ""}
-        self.methods = QListWidget(accessibleName="Methods", textElideMode=Qt.TextElideMode.ElideMiddle)
+        self.methods = QListWidget()
+        self.methods.setAccessibleName("Methods")
+        self.methods.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.methods.setSpacing(2)
         self.methods.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.methods.setSelectionMode(QListWidget.SelectionMode.NoSelection)
-        self.levels, self._levels_title = QLineEdit(accessibleName="Noise levels"), heading("")
+        self.levels, self._levels_title = QLineEdit(), heading("")
+        self.levels.setAccessibleName("Noise levels")
         self.write_images = QCheckBox("Write the images too")
         self.write_images.setToolTip(
             plain_tip("Every result, as floats, in a folder that you choose when you start.")
@@ -77,6 +80,9 @@ class SetupPanel(QWidget):
 
     def ticked(self) -> tuple[str, ...]:
         return tuple(item.data(_NAME) for item in self._items() if item.checkState() == Qt.CheckState.Checked)
+
+    def choices(self) -> tuple[tuple[str, ...], str]:
+        return self.ticked(), self.levels.text()
 
     def tick(self, names: Sequence[str]) -> None:
         with QSignalBlocker(self.methods):

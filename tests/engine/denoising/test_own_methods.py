@@ -67,7 +67,9 @@ def is_running(pid):
 
 def test_a_function_in_a_file_gives_what_it_gives_through_the_api_though_it_prints_and_imports(tmp_path):
     (tmp_path / "model.py").write_text("def shift(sigma):\n    return sigma / 2\n")
-    source = "import model\ndef f(image, sigma):\n    print('x' * 99999)\n    image += model.shift(sigma)\n    return image"
+    source = (
+        "import model\ndef f(image, sigma):\n    print('x' * 99999)\n    return image + model.shift(sigma)"
+    )
     (file := tmp_path / "mine.py").write_text(source)
     with opened(file) as method:
         for clean in (GREY, COLOUR):
@@ -143,6 +145,15 @@ def test_a_hanging_function_ends_when_the_program_is_killed_and_no_module_of_the
             program.kill()
     wait_for(lambda: not is_running(next(tmp_path.glob("pid*")).name[3:]))
     assert not (tmp_path / "ran").exists()
+
+
+def test_new_weights_count_as_a_change(tmp_path):
+    (weights := tmp_path / "net.pt").write_text("1")
+    (file := tmp_path / "mine.py").write_text("WEIGHTS = 'net.pt'\ndef f(image, sigma): ...")
+    before = opened(file).fingerprint(file, 1)
+    assert opened(file).fingerprint(file, 1) == before
+    weights.write_text("22")
+    assert opened(file).fingerprint(file, 1) != before
 
 
 def test_naming_a_method_runs_nothing_and_says_what_is_wrong(tmp_path):

@@ -12,7 +12,11 @@ from bayeslens.engine import add_noise, denoise, psnr, read_image, write_image
 from bayeslens.engine.cli.main import main
 
 LEFT, CONTROL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
-DIMS = "import pathlib\npathlib.Path(__file__).with_name('ran').touch()\ndef f(image, sigma):\n    return image - sigma\n"
+DIMS = """import pathlib
+pathlib.Path(__file__).with_name('ran').touch()
+def f(image, sigma):
+    return image - sigma
+"""
 HANGS = "import time\ndef f(image, sigma):\n    while sigma > 30: time.sleep(1)\n    return image\n"
 
 
@@ -354,7 +358,7 @@ def test_the_commands_scoreboard_opens_and_needs_nothing_scored_again(
     settle(tab := open_window("Denoise", path).current_tab)
     scores = dict(tab.scoreboard.scoring.board.scores)
     assert [row[0] for row in texts(tab.scoreboard.results.means)] == ["Wavelet", "Automatic"]
-    assert tab.board_commands.run.text() == "Score again"
+    assert tab.board_commands.run.text() == "Update"
     press(tab, Qt.Key.Key_R, CONTROL)
     assert all(tab.scoreboard.scoring.board.scores[cell] is score for cell, score in scores.items())
 

@@ -18,6 +18,7 @@ from bayeslens.engine.denoising.methods.options import STRENGTH
 from bayeslens.engine.denoising.plan import NoisyPlane, Plan, unchanged
 from bayeslens.engine.denoising.tiles import square_tiles
 from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.files import explaining_os_errors
 from bayeslens.engine.methods import Method
 from bayeslens.engine.options import Option
 
@@ -115,8 +116,10 @@ class OwnCode(OwnMethod):
     def _digest(self) -> str:
         digest = hashlib.sha256(self.spec.function.encode())
         for path in self._files:
-            readable = self.spec.kind == "function" and stamp(path)
-            digest.update(path.read_bytes() if readable else repr(stamp(path)).encode())
+            with explaining_os_errors("read", path):
+                digest.update(
+                    path.read_bytes() if path.suffix.lower() == ".py" else repr(stamp(path)).encode()
+                )
         return digest.hexdigest()
 
     def _plan(self, plane: NoisyPlane, **options: float) -> Plan:

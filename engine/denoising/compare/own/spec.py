@@ -11,6 +11,8 @@ from bayeslens.engine.files import explaining_os_errors
 from bayeslens.engine.options import Option
 
 KINDS = ("function", "model", "folder")
+# Not .npy or the like, which a function may well write at every call.
+_WEIGHT_SUFFIXES = (".pt", ".pth", ".ckpt", ".safetensors", ".onnx", ".h5", ".keras")
 TIME_LIMIT = Option(
     "time_limit",
     "Time limit",
@@ -48,10 +50,13 @@ class OwnSpec:
         return f"Your {what} {self.path}. It is loaded again when the file changes."
 
     def files(self) -> list[Path]:
-        """Those that decide what the code does: its own, and the modules beside it that it imports."""
+        """Those that decide what the code does: its own, the modules beside it that it imports, and their weights."""
         found = [self.path]
         for file in found if self.kind == "function" else ():
-            found += [each for each in _imported_files(file, self.path.parent) if each not in found]
+            if file.suffix.lower() == ".py":
+                found += [
+                    each for each in dict.fromkeys(_used_files(file, self.path.parent)) if each not in found
+                ]
         return found
 
 
@@ -134,7 +139,7 @@ def _parsed(path: Path) -> ast.Module:
         raise BayesLensError(f"{path.name}{place}: {getattr(error, 'msg', error)}.") from error
 
 
-def _imported_files(file: Path, folder: Path) -> list[Path]:
+def _used_files(file: Path, folder: Path) -> list[Path]:
     try:
         nodes = list(ast.walk(_parsed(file)))
     except BayesLensError:
@@ -142,6 +147,11 @@ def _imported_files(file: Path, folder: Path) -> list[Path]:
     modules = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     modules += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module]
     tops = sorted({module.partition(".")[0] for module in modules})
-    return [
+    files = [
         each for top in tops for each in (*folder.glob(f"{top}.py"), *sorted(folder.glob(f"{top}/**/*.py")))
     ]
+    texts = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+    weights = [
+        base / text for text in texts if text.endswith(_WEIGHT_SUFFIXES) for base in (folder, Path.cwd())
+    ]
+    return files + list(filter(os.path.isfile, weights))

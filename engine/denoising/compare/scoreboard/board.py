@@ -43,7 +43,7 @@ class Setup:
             raise BayesLensError(f"{unpaired[0]} has no reference to be scored against.")
         for level in self.levels:
             if level is not None or self.added:
-                require_number("σ", level, 0)  # type: ignore[arg-type]
+                require_number("σ", level, 0)
         for method in self.methods:
             require_choice("A method", method, [NOISY, *DENOISERS, *self.own])
         if not 0 < len(self) <= MOST_CELLS:

@@ -123,8 +123,8 @@ class _Scorer:
         except (BayesLensError, MemoryError) as error:
             return Score(*cell, problem=str(error) if isinstance(error, BayesLensError) else NO_MEMORY)
         total = whole.total
-        times = (None, None) if method == NOISY else (total.seconds, total.fit_seconds)
-        return Score(*cell, digest, total.sigma, total.psnr, total.ssim, *times, whole.record)
+        seconds, fit = (None, None) if method == NOISY else (total.seconds, total.fit_seconds)
+        return Score(*cell, digest, total.sigma, total.psnr, total.ssim, seconds, fit, whole.record)
 
     def take_results(self) -> list[Result]:
         results, self._results = self._results, {}

@@ -99,13 +99,15 @@ def summary_columns(
         columns["σ"] = [(number(each.level, "g"), each.level) for each in summaries]
     columns[PSNR] = [(number(each.psnr, ".2f"), each.psnr) for each in summaries]
     if len(setup.methods) > 1:
-        gains = [0.0 if each.method == baseline else each.gain and each.gain.mean for each in summaries]
+        gains = [
+            0.0 if each.method == baseline else each.gain.mean if each.gain else None for each in summaries
+        ]
         columns[GAIN] = [
             ("baseline" if each.method == baseline else number(gain, "+.2f"), gain)
             for each, gain in zip(summaries, gains, strict=True)
         ]
         if total > 1:
-            intervals = [each.gain and each.gain.interval for each in summaries]
+            intervals = [each.gain.interval if each.gain else None for each in summaries]
             columns[INTERVAL] = [
                 (" to ".join(number(end, "+.2f") for end in ends), ends[0]) if ends else ("", None)
                 for ends in intervals
