@@ -1,6 +1,7 @@
 """An impatient user: seeded random clicks, drags, keys and files, all over the real window."""
 
 import random
+import runpy
 import threading
 import time
 from collections import Counter, deque
@@ -64,6 +65,12 @@ KEYS = [
 ]
 MODIFIERS = [NO_KEY] * 4 + [Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier]
 
+OWN_FUNCTIONS = {
+    "dims.py": "image * 0.9 + sigma",
+    "raises <i>.py": "image if image.ndim == 2 else image[0, 0, 0, 0]",
+    "exits.py": "os._exit(1)",
+}
+
 
 def make_files(root):
     """Folders of awkward photos, of marked and of unmarked faces, and some things that are neither."""
@@ -87,6 +94,10 @@ def make_files(root):
     counts = np.random.default_rng(0).poisson(photo[:48, :64, 0] / 8, (3, 2, 48, 64)).astype(np.uint16)
     tifffile.imwrite(folders["photos <b>x"] / "a stack.tif", counts, imagej=True, metadata={"axes": "ZCYX"})
     (folders["photos <b>x"] / "broken.png").write_text("no image")
+    write_image(folders["photos <b>x"] / "shot_mean.png", photo[:40])
+    write_image(folders["photos <b>x"] / "shot_real.png", add_noise(photo[:40], 9), dtype=np.uint8)
+    for name, body in OWN_FUNCTIONS.items():
+        (root / name).write_text(f"import os\ndef denoise(image, sigma):\n    return {body}\n")
     faces = draw_faces(20)
     for name, chosen in (
         ("marked", range(0, 36, 2)),
@@ -126,7 +137,7 @@ class Walk:
             for owner, name, replacement in (
                 (platformdirs, "user_data_path", lambda *_, **__: self.root / "user"),
                 (london, "download", self._offline),
-                (dialogs, "choose_files", lambda *_, **__: [self._any_file()]),
+                (dialogs, "choose_files", lambda *_, **__: [self._any_file(_[1])]),
                 (dialogs, "choose_folder", lambda *_, **__: self._any_folder(_[1])),
                 (dialogs, "choose_save_path", lambda _, __, name, formats: self._save_path(formats)),
             ):
@@ -274,6 +285,8 @@ class Walk:
         session, controls = tab.session, tab.controls
         if session.image is None or tab.viewer.wiping or tab.viewer.flickering or tab.viewer.look != "image":
             return
+        if tab.shows_scoreboard:
+            return
         added, options = controls.mode.value(), dict(session.options)
         if added and (session.image.is_stack or session.plane.missing is not None):
             return  # The API cannot add noise to these.
@@ -290,6 +303,10 @@ class Walk:
             pixels, axes = add_noise(session.plane.values, noise, controls.seed.value()), None
         for pane in tab.viewer.grid.shown:
             method = pane.choice.value()
+            if spec := session.own.specs.get(method):
+                if pane.message_text or spec.kind != "function":
+                    continue
+                method = runpy.run_path(str(spec.path))[spec.function]
             if method not in ("clean", "noisy") and "stopped" not in pane.view.notice:
                 whole = denoise(pixels, noise, method=method, axes=axes, **options).image
                 expected = Image.from_array(whole, axes).plane(session.opened.index).values
@@ -370,7 +387,12 @@ class Walk:
         names = [thread.name for thread in threading.enumerate() if thread.name.startswith("bayeslens-")]
         assert all("tiles" in name for name in names), f"leaked threads: {names}"
 
-    def _any_file(self):
+    def _any_file(self, title):
+        if "function" in title and self.random.random() < 0.8:
+            return self.root / self.random.choice(list(OWN_FUNCTIONS))
+        saved = [*self.root.glob("out/*.comparison"), *self.root.glob("out/*.scoreboard")]
+        if saved and "saved comparison" in title:
+            return self.random.choice(sorted(saved))
         return self.random.choice([*(self.root / "out").iterdir(), *self.paths[-5:]])
 
     def _any_folder(self, title):

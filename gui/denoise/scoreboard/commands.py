@@ -40,7 +40,6 @@ class ScoreboardCommands(QObject):
             add(
                 "&Save the scoreboard…",
                 lambda: page().save(),
-                "Ctrl+S",
                 tip="To open again, or to go on with",
             ),
         ]
