@@ -28,7 +28,8 @@ class Spot:
         points = points[~np.isnan(points).any(axis=1)] if len(points) else points
         if not len(points):
             return None
-        return cls(*points.mean(axis=0).tolist(), max(float(np.hypot(*points.std(axis=0))), _LEAST_RADIUS))
+        x, y = points.mean(axis=0).tolist()
+        return cls(x, y, max(float(np.hypot(*points.std(axis=0))), _LEAST_RADIUS))
 
     def distance(self, other: "Spot") -> float:
         """Under 1 if both are the same face."""
@@ -38,7 +39,7 @@ class Spot:
 
 
 def face_distance(first: Annotation, second: Annotation) -> float:
-    """Under 1 if both are the same face, however little of either is marked."""
+    """Under 1 if both are the same face, however little of either is marked, or however wrongly."""
     own, other = Spot.of(first), Spot.of(second)
     if own is None or other is None:
         return np.inf
@@ -46,7 +47,7 @@ def face_distance(first: Annotation, second: Annotation) -> float:
     if not shared.any():
         return own.distance(other)
     apart = np.median(np.hypot(*(first.points - second.points)[shared].T))
-    return float(apart) / (_SAME_PLACE * max(own.radius, other.radius))
+    return min(own.distance(other), float(apart) / (_SAME_PLACE * max(own.radius, other.radius)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,11 +67,6 @@ class Marks:
     def own_faces(self) -> Faces:
         """Those that a person has worked on."""
         return tuple(face for face in self.faces if not face.automatic)
-
-    @property
-    def is_automatic(self) -> bool:
-        """Whether it holds suggestions, and nothing that a person did."""
-        return bool(self.faces) and not (self.own_faces or self.dismissed or self.no_face)
 
     def with_faces(self, faces: Iterable[Annotation]) -> "Marks":
         faces = tuple(faces)

@@ -4,6 +4,7 @@ import cmath
 import math
 from collections.abc import Callable
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QSlider
 
@@ -13,6 +14,7 @@ from bayeslens.gui.landmarks.canvas.view import Canvas
 from bayeslens.gui.landmarks.navigation import Navigation
 from bayeslens.gui.landmarks.panels.side import Side
 from bayeslens.gui.landmarks.state.browser import Browser
+from bayeslens.gui.landmarks.state.suggesting import Suggesting
 from bayeslens.gui.landmarks.transfer import Transfer
 from bayeslens.gui.widgets.tab import Shortcut, Tab
 
@@ -28,10 +30,13 @@ class Commands(dict[str, QAction]):
         self._tab, self._editor, self._canvas = tab, editor, canvas
         self._menu = ""
 
-    def add_file_menu(self, browser: Browser, transfer: Transfer) -> None:
+    def add_file_menu(self, browser: Browser, transfer: Transfer, suggesting: Suggesting) -> None:
         self._menu, add = "File", self._add
-        add("import", "&Import landmarks…", transfer.ask_import, "Ctrl+I")
-        add("export", "&Export landmarks…", transfer.ask_export, "Ctrl+E")
+        add("import", "&Import landmarks…", transfer.ask_import, "Ctrl+I", icon="import")
+        add("export", "&Export landmarks…", transfer.ask_export, "Ctrl+E", icon="export")
+        add("teach", "Save what this folder &taught…", suggesting.ask_to_save_lesson, icon="lesson")
+        add("borrow", "Use what &another folder taught…", suggesting.ask_for_lesson)
+        add("return", "Stop using what another folder taught", suggesting.drop_lesson)
         add("reload", "Re&load the folder", browser.reload, "F5")
         add("zero", "This folder's .pts files count from 0", browser.set_pts_from_zero, checked=False)
         add("kept", "Use &kept points on this image…", transfer.ask_kept_points)
@@ -52,9 +57,19 @@ class Commands(dict[str, QAction]):
         self._separate()
         add("scheme", "Edit the &scheme…", edit_scheme)
 
-    def add_mark_menu(self, navigation: Navigation, search: FaceSearch, side: Side) -> None:
+    def add_mark_menu(
+        self, navigation: Navigation, search: FaceSearch, suggesting: Suggesting, side: Side
+    ) -> None:
         self._menu, add, editor = "Mark", self._add, self._editor
-        add("accept", "&Accept the suggestions, or go on", navigation.accept_or_go_on, "Return", "Enter")
+        add(
+            "accept",
+            "&Accept the suggestions, or go on",
+            navigation.accept_or_go_on,
+            "Return",
+            "Enter",
+            icon="check",
+        )
+        add("accept_all", "Accept all &faces of the image", editor.accept_all, "Shift+Return", "Shift+Enter")
         add("confirm", "&Place or accept this point", self._following(editor.confirm), "Space")
         add("hidden", "&Hidden or in sight", editor.toggle_hidden, "H")
         add("missing", "&Missing", editor.mark_missing, "M")
@@ -62,28 +77,37 @@ class Commands(dict[str, QAction]):
         self._separate()
         add("copy", "&Copy from the previous image", editor.copy_previous, "C")
         add("suggest", "Su&ggest again", search.suggest_again, "G")
+        add("whole", "Suggest for the &whole folder", suggesting.suggest_all, "Shift+G", icon="run")
         add("help", "Suggest as I mark", editor.set_helping, checked=True)
         self["help"].toggled.connect(lambda: search.offer())
         self._separate()
         add("new", "&New face", editor.new_face, "N")
-        add("delete", "&Delete the face", editor.delete_face, "Shift+Del", "Shift+Backspace")
+        add("name", "Nam&e the face", side.faces.begin_naming, "F2")
+        add("dismiss", "&Dismiss the face", editor.dismiss_face, "Shift+Del", "Shift+Backspace")
+        add("recall", "&Bring back the dismissed faces", search.offer_dismissed)
+        add("no_face", "This image has n&o face", editor.set_no_face, "O", checked=False)
+        self["no_face"].toggled.connect(lambda: search.offer())
         self._separate()
         add("review", "&Review the faces", side.show_review, "R")
         # A key that is held down must not accept face after face unseen.
-        for name in ("accept", "missing", "delete"):
+        for name in ("accept", "accept_all", "missing", "dismiss", "no_face"):
             self[name].setAutoRepeat(False)
 
     def add_go_menu(self, navigation: Navigation, side: Side) -> None:
         self._menu, add, editor = "Go", self._add, self._editor
-        add("next", "&Next image", lambda: navigation.filmstrip.step(1), "D", "PgDown")
-        add("previous", "&Previous image", lambda: navigation.filmstrip.step(-1), "A", "PgUp")
+        add("next", "&Next image", lambda: navigation.filmstrip.step(1), "D", "PgDown", icon="next")
+        add(
+            "previous", "&Previous image", lambda: navigation.filmstrip.step(-1), "A", "PgUp", icon="previous"
+        )
         add("unfinished", "Next &unfinished image", navigation.go_to_unfinished, "U")
         add("odd", "Next face of the &review", side.review.step, "J")
         add("filter", "Filter the &images", navigation.filmstrip.focus_filter, "Ctrl+F")
         self._separate()
         add("point", "Next point", self._following(lambda: editor.step_point(1)), "S")
         add("back", "Previous point", self._following(lambda: editor.step_point(-1)), "W")
-        add("face", "Next &face", editor.next_face, "F")
+        add("doubt", "&Least certain point", self._following(editor.select_least_certain), "V")
+        add("face", "Next &face", lambda: editor.step_face(1), "F")
+        add("face_back", "Previous face", lambda: editor.step_face(-1), "Shift+F")
 
     def add_view_menu(self, side: Side) -> None:
         self._menu, add, canvas = "View", self._add, self._canvas
@@ -102,20 +126,38 @@ class Commands(dict[str, QAction]):
         add("softer", "Less contrast", _slide(side.contrast, -_TONE_STEP), "Shift+K")
         add("tone", "Reset brightness and contrast", side.reset_tone, "Shift+R")
 
-    def refresh(self) -> None:
-        """Enable what can be done now."""
-        session = self._editor.session
+    def refresh(self, *, borrows: bool) -> None:
+        """Enable what can be done now. `borrows` says whether the folder uses another's lesson."""
+        editor, session, model = self._editor, self._editor.session, self._editor.assistant.model
         done, undone = session.history.done, session.history.undone
-        special = {"undo": done, "redo": undone, "aside": session.problem or session.saves.error}
+        special: dict[str, object] = {
+            "undo": done,
+            "redo": undone,
+            "aside": session.problem or session.saves.error,
+        }
+        has_face = editor.face_index < len(editor.faces)
+        special |= {"name": has_face, "dismiss": bool(editor.faces), "recall": session.marks.dismissed}
+        special |= {"no_face": editor.ready, "teach": model and model.lesson, "return": borrows}
+        with QSignalBlocker(self["no_face"]):
+            self["no_face"].setChecked(session.marks.no_face)
+        self["no_face"].changed.emit()  # Its button follows that.
         for name, action in self.items():
             action.setEnabled(bool(special.get(name, session.folder)))
         self["undo"].setText(f"&Undo {done[-1].text}" if done else "&Undo")
         self["redo"].setText(f"&Redo {undone[-1].text}" if undone else "&Redo")
 
     def _add(
-        self, name: str, text: str, slot: Callable[..., object], *keys: Shortcut, checked: bool | None = None
+        self,
+        name: str,
+        text: str,
+        slot: Callable[..., object],
+        *keys: Shortcut,
+        checked: bool | None = None,
+        icon: str = "",
     ) -> None:
-        self[name] = self._tab.add_action(self._menu, text, slot, keys, checkable=checked is not None)
+        self[name] = self._tab.add_action(
+            self._menu, text, slot, keys, icon=icon, checkable=checked is not None
+        )
         self[name].setChecked(bool(checked))
 
     def _separate(self) -> None:

@@ -12,6 +12,7 @@ from bayeslens.gui.widgets.filmstrip import THUMBNAIL_SIZE, Badge, Filmstrip
 _BADGES = {
     Status.PARTIAL: Badge("partial", "#56b4e9", "Some points are not yet marked"),
     Status.SUGGESTED: Badge("suggested", "#ffb300", "Suggestions wait to be accepted"),
+    Status.NO_FACE: Badge("no face", "#b8bcc4", "It is marked as having no face"),
     Status.DONE: Badge("done", "#2ee6a8", "Every point is settled"),
 }
 _READ_AHEAD = (1, -1, 2)
@@ -25,9 +26,10 @@ class Navigation:
         self.filmstrip = strip = Filmstrip()
         strip.badge = lambda row: _BADGES.get(self._status(row))
         states = {
-            status.value.title(): lambda row, status=status: self._status(row) == status for status in Status
+            status.value.capitalize(): lambda row, status=status: self._status(row) == status
+            for status in Status
         }
-        strip.set_states({"Unfinished": lambda row: self._status(row) != Status.DONE, **states})
+        strip.set_states({"Unfinished": lambda row: not self._status(row).is_settled, **states})
         strip.chosen.connect(lambda row: self._session.show(self._session.images[row]))
         browser.neighbours = lambda: [row for row in map(strip.row_at, _READ_AHEAD) if row is not None]
         browser.previewed.connect(lambda _: self._list(None))
@@ -37,13 +39,17 @@ class Navigation:
         self._session.statuses_changed.connect(strip.viewport().update)
 
     def accept_or_go_on(self) -> None:
-        if self._editor.ready and not self._editor.accept():
-            if self._session.status(self._session.image) == Status.DONE:
-                self.go_to_unfinished()
-            else:
-                self._say(
-                    "Some points are not yet marked. Place them, or press M for those that are missing."
-                )
+        editor = self._editor
+        if not editor.ready or editor.accept():
+            return
+        if self._session.marks.status.is_settled:
+            self.go_to_unfinished()
+        elif editor.stored_face.finished:
+            editor.choose_unfinished_face(editor.face_index)
+        elif editor.faces:
+            self._say("Some points are not yet marked. Place them, or press M for those that are missing.")
+        else:
+            self._say("Nothing is marked here yet. Press O if the image has no face.")
 
     def go_to_unfinished(self) -> None:
         rows = self.filmstrip.shown_rows

@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, QSignalBlocker
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtGui import QAction, QShowEvent
+from PySide6.QtWidgets import QHBoxLayout, QSplitter, QVBoxLayout, QWidget
 
 from bayeslens.engine.images import is_image_name
 from bayeslens.engine.landmarks.annotation import Annotation, Status
@@ -16,11 +16,13 @@ from bayeslens.engine.landmarks.editing.session import Session
 from bayeslens.engine.landmarks.formats import WRITABLE
 from bayeslens.engine.landmarks.scheme import Scheme
 from bayeslens.engine.landmarks.store.folder import LandmarkFolder
+from bayeslens.engine.landmarks.store.lessons import LESSON_SUFFIX
 from bayeslens.gui.landmarks import transfer
 from bayeslens.gui.landmarks.canvas.view import Canvas
 from bayeslens.gui.landmarks.commands import Commands
 from bayeslens.gui.landmarks.navigation import Navigation
-from bayeslens.gui.landmarks.panels.controls import key_button, unfocused
+from bayeslens.gui.landmarks.panels.controls import button_row, unfocused
+from bayeslens.gui.landmarks.panels.faces import FacesPanel
 from bayeslens.gui.landmarks.panels.guide import Guide, prompt
 from bayeslens.gui.landmarks.panels.review import ReviewPanel
 from bayeslens.gui.landmarks.panels.side import Side
@@ -29,12 +31,22 @@ from bayeslens.gui.landmarks.schemes.dialog import SchemeDialog
 from bayeslens.gui.landmarks.state.browser import Browser
 from bayeslens.gui.landmarks.state.learner import Learner
 from bayeslens.gui.landmarks.state.pictures import Decoded
+from bayeslens.gui.landmarks.state.suggesting import Suggesting
+from bayeslens.gui.landmarks.uses.switch import Uses
 from bayeslens.gui.widgets import dialogs
+from bayeslens.gui.widgets.bridge import JobRunner
+from bayeslens.gui.widgets.buttons import ActionButton, MainButton
+from bayeslens.gui.widgets.empty_state import EmptyState
+from bayeslens.gui.widgets.icons import icon
 from bayeslens.gui.widgets.tab import Tab, restore_splitter, saved_folder, saved_value
 from bayeslens.gui.widgets.text import ElidedLabel, plain_label
 from bayeslens.gui.widgets.workspace import Workspace
 
 _LEFT_ALONE = "The file is left as it is; to mark this image afresh, set it aside in the File menu."
+_WELCOME = (
+    "Or drop one here. Its faces are found and their points suggested, for you to correct and accept. "
+    "Points that other tools left beside the images show at once."
+)
 _REMEMBERED_SWITCHES = ("help", "loupe", "numbers")
 
 
@@ -44,36 +56,41 @@ class LandmarksTab(Tab):
         self.session = Session()
         self.learner = Learner(self.session, self.add_runner("landmarks-learn"))
         self.editor = Editor(self.session, self.learner.assistant)
-        self._search = FaceSearch(self.editor, self.add_runner("landmarks-search"))
+        self._finder = JobRunner("landmarks-find", self)  # It works unasked, so the status bar keeps quiet.
+        self._search = FaceSearch(self.editor, self._finder, self.add_runner("landmarks-search"))
         self.browser = Browser(
             self.session,
             partial(self.add_runner, cancellable=False),
             lambda question: transfer.confirm(self, question, "Discard these edits", "Stay"),
         )
         self.transfer = transfer.Transfer(self.session, self.add_runner, self)
+        self.suggesting = Suggesting(self.session, self.learner, self.browser, self.add_runner, self)
         self._navigation = Navigation(self.editor, self.browser)
         self.canvas, self.filmstrip, self.schemes = (
             Canvas(self.editor),
             self._navigation.filmstrip,
             SchemeChooser(),
         )
-        self.side = Side(Guide(self.editor), ReviewPanel(self.editor, self.add_runner("landmarks-review")))
+        review = ReviewPanel(self.editor, self.add_runner("landmarks-review"))
+        self.side = Side(FacesPanel(self.editor), Guide(self.editor), review)
         self.prompt, self.progress, self.helper = ElidedLabel(), ElidedLabel(), plain_label(muted=True)
         self.commands = Commands(self, self.editor, self.canvas)
-        self.commands.add_file_menu(self.browser, self.transfer)
+        self.commands.add_file_menu(self.browser, self.transfer, self.suggesting)
         self.commands.add_edit_menu(self.edit_scheme)
-        self.commands.add_mark_menu(self._navigation, self._search, self.side)
+        self.commands.add_mark_menu(self._navigation, self._search, self.suggesting, self.side)
         self.commands.add_go_menu(self._navigation, self.side)
         self.commands.add_view_menu(self.side)
+        self.uses = Uses(self, self.editor, self.browser, self.filmstrip, self._go_to_finding)
         self._last_folder: Path | None = None
         self._image_message = ""
         self._lay_out()
         self._connect()
+        self._show_work(False)
         self._refresh()
 
     @property
     def busy(self) -> bool:
-        return super().busy or self.learner.waiting
+        return super().busy or self.learner.waiting or self._finder.busy
 
     def start(self, paths: Sequence[Path]) -> None:
         if paths:
@@ -96,6 +113,8 @@ class LandmarksTab(Tab):
         elif first.is_dir():
             if inside != ".":
                 self.browser.open(first)
+        elif folder and first.suffix == LESSON_SUFFIX:
+            self.suggesting.use_lesson(first)
         elif folder and inside:
             self.browser.open(folder.path, inside)
         elif folder and not is_image_name(first.name):
@@ -138,16 +157,20 @@ class LandmarksTab(Tab):
         dialog.open()
 
     def _lay_out(self) -> None:
-        opening = unfocused(QPushButton("Open folder…"))
-        opening.clicked.connect(self._ask_folder)
+        opening = QAction(icon("folder"), "Open folder…", self, statusTip="Open a folder of faces")
+        opening.triggered.connect(self._ask_folder)
         bar = QHBoxLayout()
-        bar.addWidget(opening)
+        bar.addWidget(unfocused(ActionButton(opening)))
         bar.addWidget(self.schemes)
-        for name, title in (("previous", "Previous"), ("next", "Next"), ("unfinished", "Next unfinished")):
-            bar.addWidget(key_button(title, self.commands[name]))
+        bar.addLayout(
+            button_row(self.commands, previous="Previous", next="Next", unfinished="Next unfinished")
+        )
         bar.addSpacing(6)
         bar.addWidget(self.progress, 1)
-        bar.addWidget(key_button("Export…", self.commands["export"]))
+        bar.addWidget(unfocused(ActionButton(self.commands["whole"], "Suggest all")))
+        bar.addWidget(self.uses.button)
+        bar.addWidget(unfocused(ActionButton(self.commands["export"], "Export…")))
+        bar.addWidget(unfocused(MainButton(self.commands["accept"], "Accept")))
         self.side.add_buttons(self.commands)
         main = QWidget()
         column, words = QVBoxLayout(main), QHBoxLayout()
@@ -161,9 +184,18 @@ class LandmarksTab(Tab):
         self._splitter.addWidget(self.side)
         self._splitter.setStretchFactor(0, 1)
         self._splitter.setSizes([1000, 270])
-        self.body.addLayout(bar)
-        self.body.addWidget(self._splitter, 1)
-        self.body.addWidget(self.filmstrip)
+        self._work, self._empty = (
+            QWidget(),
+            EmptyState("landmarks", "Open a folder of faces", _WELCOME, opening),
+        )
+        rows = QVBoxLayout(self._work)
+        rows.setContentsMargins(0, 0, 0, 0)
+        rows.setSpacing(self.body.spacing())
+        rows.addLayout(bar)
+        rows.addWidget(self.uses.around(self._splitter), 1)
+        rows.addWidget(self.filmstrip)
+        self.body.addWidget(self._work, 1)
+        self.body.addWidget(self._empty, 1)
         self.setFocusProxy(self.canvas)
 
     def _connect(self) -> None:
@@ -172,6 +204,7 @@ class LandmarksTab(Tab):
         browser.opening.connect(self._show_folder)
         browser.scanned.connect(self._show_findings)
         browser.picture_changed.connect(self._show_picture)
+        browser.read_ahead.connect(lambda: self._search.look_ahead(browser.upcoming))
         browser.stored.connect(self._announce_change)
         browser.failed.connect(self.complain)
         session.statuses_changed.connect(self._show_progress)
@@ -182,12 +215,18 @@ class LandmarksTab(Tab):
         self.editor.remarked.connect(self.say)
         self.learner.changed.connect(lambda: self._search.offer())
         self.learner.changed.connect(lambda: self.editor.changed.emit())
+        self.learner.failed.connect(self.complain)
+        self._search.failed.connect(self.complain)
+        self._finder.busy_changed.connect(self.busy_changed)
+        self.suggesting.remarked.connect(self.say)
+        self.suggesting.warned.connect(self.complain)
         self.schemes.picked.connect(browser.set_scheme)
         self.schemes.edit_requested.connect(self.edit_scheme)
         self.schemes.failed.connect(self.complain)
         self.transfer.scheme_wanted.connect(browser.set_scheme)
         self.transfer.remarked.connect(self.say)
         self.transfer.warned.connect(self.complain)
+        side.faces.left.connect(self.canvas.setFocus)
         side.guide.chose.connect(self.canvas.follow_keys)
         side.review.chosen.connect(self._go_to_finding)
         for slider in (side.brightness, side.contrast):
@@ -204,19 +243,29 @@ class LandmarksTab(Tab):
             self.workspace.landmark_folder = self._last_folder = folder.path  # It may have been renamed.
             self.workspace.landmarks_changed.emit(folder.path)
 
+    def _show_work(self, shown: bool) -> None:
+        """The controls, or else the invitation to open a folder."""
+        if shown == self._empty.isHidden() == (not self._work.isHidden()):
+            return
+        self._empty.setVisible(not shown)
+        self._work.setVisible(shown)
+        self.body.activate()
+        if shown and self.isVisible():
+            self.canvas.setFocus()
+
     def _show_preview(self, decoded: Decoded) -> None:
         """Show a tree's first image while the rest is still being listed."""
         self.learner.reset()
         self.side.review.reset()
+        self._show_work(True)
         self.canvas.show_view(decoded.view)
-        self.canvas.welcoming = False
         self.prompt.setText("Listing the folder…")
         self.canvas.viewport().repaint()
 
     def _show_folder(self, folder: LandmarkFolder) -> None:
         self.workspace.landmark_folder = self._last_folder = folder.path
-        self.canvas.welcoming = False
-        self.learner.reset(folder.scheme)
+        self._show_work(True)
+        self.learner.reset(folder)
         self.schemes.show_scheme(folder.scheme)
         self.side.review.reset()
         with QSignalBlocker(self.commands["zero"]):
@@ -245,6 +294,7 @@ class LandmarksTab(Tab):
             self.complain(self._image_message)
         self.editor.show_image(view.pixels if view else None)
         self._search.offer()
+        self._search.look_ahead(self.browser.upcoming)
         if decoded and self._navigation.picture_arrived():
             self.canvas.follow_keys()
 
@@ -267,7 +317,10 @@ class LandmarksTab(Tab):
         editor, session = self.editor, self.session
         total = max(len(session.faces), editor.face_index + 1)
         which = f"Face {editor.face_index + 1} of {total}. " if total > 1 else ""
-        self.prompt.setText(which + prompt(editor) if editor.ready else "")
+        looking = self._search.looking and not (session.faces or session.marks.no_face or editor.is_begun)
+        self.prompt.setText(
+            "Looking for faces…" if looking else which + prompt(editor) if editor.ready else ""
+        )
         self.helper.setText(self.learner.describe() if editor.helping else "Suggestions are off")
-        self.commands.refresh()
+        self.commands.refresh(borrows=self.learner.borrows)
         self.schemes.setEnabled(session.folder is not None)

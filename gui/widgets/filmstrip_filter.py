@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from fnmatch import translate
 
-from PySide6.QtCore import QEvent, QStringListModel, Qt, Signal
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QComboBox, QLineEdit, QListView, QVBoxLayout, QWidget
+from PySide6.QtCore import QStringListModel, Qt, Signal
+from PySide6.QtWidgets import QComboBox, QListView, QVBoxLayout, QWidget
 
-_LEAVING_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape)
+from bayeslens.gui.widgets.typing_box import TypingBox
+
 _WORD_AT_END, _WORD_AT_START = re.compile(r"[^\W_]*$"), re.compile(r"^[^\W_]*")
 
 RowTest = Callable[[int], bool]
@@ -35,7 +35,12 @@ class FilterPanel(QWidget):
         super().__init__(parent, autoFillBackground=True)
         self._names: Sequence[str] = ()
         self._states: list[RowTest] = []
-        self.search = _SearchBox(self.left.emit)
+        self.search = TypingBox(
+            "Filter by name", "Shows the images whose path has all these words. * stands for any letters."
+        )
+        self.search.setClearButtonEnabled(True)
+        self.search.escaped.connect(self.search.clear)
+        self.search.left.connect(self.left)
         self.search.textChanged.connect(self.changed)
         self.subfolders = self._add_list("Subfolder", "Shows only the images in one subfolder.")
         self.states = self._add_list("State", "Shows only the images in one state.")
@@ -99,23 +104,3 @@ def _fill(box: QComboBox, texts: list[str]) -> None:
     box.setCurrentIndex(0)
     box.setVisible(len(texts) > 1)
     box.view().setMinimumWidth(min(box.fontMetrics().horizontalAdvance(max(texts, key=len)) + 40, 600))
-
-
-class _SearchBox(QLineEdit):
-    def __init__(self, leave: Callable[[], object]) -> None:
-        super().__init__(placeholderText="Filter by name", clearButtonEnabled=True)
-        self._leave = leave
-        self.setAccessibleName("Filter by name")
-        self.setToolTip("Shows the images whose path has all these words. * stands for any letters.")
-        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-
-    def event(self, event: QEvent) -> bool:
-        """Enter and Escape end the typing here, and do not reach the tab's shortcuts."""
-        if not isinstance(event, QKeyEvent) or event.key() not in _LEAVING_KEYS:
-            return super().event(event)
-        if event.type() == QEvent.Type.KeyPress:
-            if event.key() == Qt.Key.Key_Escape:
-                self.clear()
-            self._leave()
-        event.accept()
-        return True

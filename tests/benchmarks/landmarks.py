@@ -29,7 +29,7 @@ from bayeslens.engine.landmarks.analysis.review import review_faces
 from bayeslens.engine.landmarks.formats import WRITABLE
 from bayeslens.engine.landmarks.geometry import EyeFrame, as_pairs
 from bayeslens.engine.landmarks.learning.patches import Patch
-from bayeslens.engine.landmarks.learning.suggester import template_suggester
+from bayeslens.engine.landmarks.learning.training import Studied, fit_model
 
 SETS = [(name, thresholded) for name in ("imm", "london") for thresholded in (False, True)]
 SPLITS = (11, 12, 13)
@@ -60,6 +60,15 @@ class FaceSet:
 
     def fit(self, rows):
         return fit_suggester([self.images[at] for at in rows], self.points[rows], self.scheme.eyes)
+
+    def blended_errors(self, train, rows):
+        """As `errors`, with the shipped networks' help as in the window."""
+        studied = [Studied.of(self.images[at], self.points[at], self.scheme) for at in train]
+        model = fit_model(self.scheme, studied, with_finder=False)
+        found = [
+            self.frames[at].to_units(model.suggest_at(self.images[at], self.frames[at]).points) for at in rows
+        ]
+        return np.abs(found - self.shapes[rows])
 
     def errors(self, suggester, rows):
         """In eye distances, for each face and point."""
@@ -132,6 +141,17 @@ def suggestions():
         verdict("error over the mean shape's", own / mean, at_most=0.6)
 
 
+def blending():
+    for faces in (FaceSet(*key) for key in SETS):
+        splits = [faces.split(seed) for seed in SPLITS]
+        alone = np.array([faces.errors(faces.fit(train), test) for train, test in splits])
+        blended = np.array([faces.blended_errors(train, test) for train, test in splits])
+        print(
+            f"{faces.title}: alone {alone.mean():.2%}, blended {blended.mean():.2%} ({(blended < 0.05).mean():.0%})"
+        )
+        verdict("blended over alone", blended.mean() / alone.mean(), at_most=1)
+
+
 def training():
     for faces in (FaceSet(*key) for key in SETS):
         train, test = faces.split(SPLITS[0])
@@ -140,32 +160,6 @@ def training():
         each = seconds(partial(faces.errors, faces.fit(train), test)) / len(test)
         print(f"{faces.title}: own {own:.2f} s, dlib {other:.2f} s; a suggestion takes {1000 * each:.1f} ms")
         verdict("training time over dlib's", own / other, at_most=0.2)
-
-
-def learning():
-    """The error from the first face on, and what five corrections do for the points that were not touched."""
-    for faces in (FaceSet(name, False) for name in ("imm", "london")):
-        for count in (0, 1, 2, 4, 8, 16, 32):
-            rows = []
-            for seed in SPLITS:
-                train, test = faces.split(seed, count)
-                suggester = faces.fit(train) if count else template_suggester(faces.scheme)
-                rows += [corrected(faces, suggester, at) for at in test[::3]]
-            first, alone, pulled = 100 * np.mean(rows, axis=0)
-            print(
-                f"{faces.title}, {count:2} faces: {first:.2f}%; the untouched points {alone:.2f}%, pulled {pulled:.2f}%"
-            )
-
-
-def corrected(faces, suggester, at):
-    truth, frame = faces.points[at], faces.frames[at]
-    points = first = suggester.suggest(faces.images[at], faces.eyes[at])
-    fixed = []
-    for _ in range(5):
-        fixed.append(np.linalg.norm(points - truth, axis=1).argmax())
-        points = suggester.shape.pull(frame, points, np.array(fixed), truth[fixed])
-    before, after = (np.linalg.norm(found - truth, axis=1) / abs(frame.span) for found in (first, points))
-    return before.mean(), np.delete(before, fixed).mean(), np.delete(after, fixed).mean()
 
 
 def eyes():
@@ -404,4 +398,4 @@ def dragging():
 
 
 if __name__ == "__main__":
-    run_sections(suggestions, training, learning, eyes, review, formats, opening, stepping, dragging)
+    run_sections(suggestions, blending, training, eyes, review, formats, opening, stepping, dragging)

@@ -1,14 +1,20 @@
 """What marking does to the shown image: placing, moving and accepting points. Positions are (x, y) in pixels."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
-from bayeslens.engine.landmarks.annotation import Annotation, PointState
+from bayeslens.engine.landmarks.annotation import Annotation, PointState, same_faces
 from bayeslens.engine.landmarks.editing.events import Event
 from bayeslens.engine.landmarks.editing.selection import Selection
 from bayeslens.engine.landmarks.editing.session import Session
-from bayeslens.engine.landmarks.geometry import as_complex, as_pairs, usable_eyes
+from bayeslens.engine.landmarks.geometry import EyeFrame, as_complex, as_pairs, usable_eyes
 from bayeslens.engine.landmarks.learning import assist
 from bayeslens.engine.landmarks.learning.assist import Assistant
+from bayeslens.engine.landmarks.marks import Spot
+
+_FACE_REACH = 1.5  # A click within this many of a face's radii from its middle is on that face.
 
 
 class Editor(Selection):
@@ -21,6 +27,7 @@ class Editor(Selection):
     def click(self, position: np.ndarray) -> None:
         """A click on the bare image places a point that has no position yet. It never moves or accepts one."""
         if not self.placing or len(self.selection) > 1:
+            self.face_index = self._face_at(position)
             self.select([])
         elif (
             self.pixels is not None
@@ -32,11 +39,65 @@ class Editor(Selection):
                 "That is beside the image. To put a point there, place it inside and drag it out."
             )
 
-    def delete_face(self) -> None:
-        faces, index = self.faces, self.face_index
+    def dismiss_face(self) -> None:
+        """Remove the active face, and have none offered in its place again."""
+        index = self.face_index
         if self.ready:
-            self.session.edit("deleting a face", faces[:index] + faces[index + 1 :], index)
+            marks = self.session.marks.dismissing(self.faces[index : index + 1])
+            self.session.edit_marks("dismissing a face", marks, index)
+            self.choose_unfinished_face(index)
+
+    def set_no_face(self, no_face: bool) -> None:
+        """Say that the image has no face, which drops any suggested ones, or take that back."""
+        if no_face and any(
+            face.confirmed.any() or face.other_points for face in self.session.marks.own_faces
+        ):
+            self.remarked.emit("This image has marked points. Dismiss its faces first.")
+            self.changed.emit()
+        elif self.ready:
+            marks = replace(self.session.marks, faces=() if no_face else self.faces, no_face=no_face)
+            self.session.edit_marks("marking as without a face", marks)
+            self.choose_face(0)
+
+    def forget_dismissals(self) -> None:
+        if self.ready:
+            marks = replace(self.session.marks, dismissed=(), no_face=False)
+            self.session.edit_marks("bringing back the dismissed faces", marks, self.face_index)
+
+    def name_face(self, name: str) -> None:
+        face = self.stored_face
+        if self.face_index < len(self.faces):
+            details = replace(face.details, identity=" ".join(name.split()))
+            named = replace(face, details=details, automatic=False)
+            self.commit("naming a face", named, run=("name", self.face_index))
+
+    @property
+    def takes_offers(self) -> bool:
+        """False while the user is in the middle of something that new suggestions would upset."""
+        return not self.holding and not (self.is_begun and self.face_index == len(self.faces))
+
+    def take_offer(self, found: Sequence[Annotation]) -> None:
+        """Show the faces that were found unasked. A face whose points the user has selected stays as it is."""
+        session, model = self.session, self.assistant.model
+        if not self.ready or model is None:
+            return
+        before, index = session.marks, self.face_index
+        busy = index if self.is_begun else None
+        marks = assist.with_found(before, found, model, filling=not session.touched, busy=busy)
+        if marks.faces == before.faces:
+            return
+        session.offer(marks)
+        if busy is not None:
+            self.face_index = next(
+                at for at, face in enumerate(marks.faces) if face.same_as(before.faces[index])
+            )
+            self.changed.emit()
+        elif before.faces and index == len(before.faces):
+            self.new_face()
+        elif len(marks.faces) == len(before.faces):
             self.choose_face(index)
+        else:
+            self.choose_unfinished_face(index)
 
     def place(self, position: np.ndarray) -> None:
         """Put the current point here and go on to the next."""
@@ -46,13 +107,17 @@ class Editor(Selection):
             self.first_eye = position
             self.changed.emit()
         elif self.asking_for_eye == 1:
-            self.suggest_from(self._in_order(np.array([self.first_eye, position])))
+            eyes = self._in_order(np.array([self.first_eye, position]))
+            if usable_eyes(eyes):
+                self.suggest_from(EyeFrame.of(eyes))
+            else:
+                self.remarked.emit("The two eyes cannot be at the same place.")
         else:
             point, before = self.current, self.stored_face
             after = before.with_points(point, position, PointState.PLACED)
-            eyes = [at for eye in self.scheme.eyes or () for at in eye]
-            if self._suggester and len(eyes) == 2 and np.flatnonzero(after.located).tolist() == sorted(eyes):
-                after = after.with_points(eyes, self._in_order(after.points[eyes]))
+            pair = [at for eye in self.scheme.eyes or () for at in eye]
+            if self._helper and len(pair) == 2 and np.flatnonzero(after.located).tolist() == sorted(pair):
+                after = after.with_points(pair, self._in_order(after.points[pair]))
             self.commit("placing a point", self._with_help(before, after))
             self._advance(point)
 
@@ -95,8 +160,8 @@ class Editor(Selection):
         before, points = self.stored_face, self.movable
         corrected = len(points) == 1 and before.states[points[0]] == PointState.SUGGESTED
         self._preview = before.with_points(points, positions, PointState.PLACED if corrected else None)
-        if self._suggester and len(points) == 1:
-            self._preview = assist.pulled_along(before, self._preview, self._suggester)
+        if self._helper and len(points) == 1:
+            self._preview = assist.pulled_along(before, self._preview, self._helper)
         self.previewed.emit()
 
     def finish_move(self, text: str = "moving", run: object = None) -> None:
@@ -117,8 +182,18 @@ class Editor(Selection):
         if not self.ready or not suggested.any():
             return False
         self.commit("accepting the suggestions", face.with_points(suggested, state=PointState.PLACED))
-        self.choose_face(next((at for at, one in enumerate(self.faces) if not one.finished), self.face_index))
+        self.choose_unfinished_face(self.face_index)
         return True
+
+    def accept_all(self) -> None:
+        """Accept the suggestions of every face in the image."""
+        if self.ready:
+            faces = [
+                face.with_points(face.states == PointState.SUGGESTED, state=PointState.PLACED)
+                for face in self.faces
+            ]
+            self.session.edit("accepting all faces", tuple(faces), self.face_index)
+            self.choose_unfinished_face(self.face_index)
 
     def toggle_hidden(self) -> None:
         face, points = self.stored_face, self.movable
@@ -151,7 +226,8 @@ class Editor(Selection):
     def copy_previous(self) -> None:
         """Bring the faces of the nearest earlier image that has any, as suggestions. Settled points stay."""
         earlier = map(self.session.faces_of, reversed(self.session.images[: max(self.session.row, 0)]))
-        sources = next((faces for faces in earlier if any(face.located.any() for face in faces)), ())
+        marked = ([face for face in faces if face.located.any() and not face.automatic] for faces in earlier)
+        sources = next(filter(None, marked), [])
         if not self.ready or not sources:
             self.remarked.emit("No earlier image has points to copy.")
             return
@@ -162,15 +238,15 @@ class Editor(Selection):
         self.session.edit("copying from the previous image", tuple(faces), self.face_index)
         self.select(np.flatnonzero(self.face.states == PointState.SUGGESTED).tolist())
 
-    def suggest_from(self, eyes: np.ndarray) -> None:
-        """Suggest every point that still waits, from 2×2 eye centres."""
-        suggester = self.assistant.suggester
-        if not usable_eyes(eyes):
-            self.remarked.emit("The two eyes cannot be at the same place.")
-        elif suggester and self.pixels is not None:
-            self.commit(
-                "suggesting points", assist.with_suggestions(self.stored_face, suggester, self.pixels, eyes)
-            )
+    def suggest_from(self, frame: EyeFrame) -> None:
+        """Suggest every point that still waits, for the face that has this frame."""
+        if (model := self.assistant.model) and self.pixels is not None:
+            self.take_suggestions(model.suggest_at(self.pixels, frame))
+
+    def take_suggestions(self, found: Annotation) -> None:
+        """Give the active face the found one's points for all that still wait."""
+        if model := self.assistant.model:
+            self.commit("suggesting points", assist.with_suggestions(self.stored_face, found, model))
             self.select([])
 
     def _in_order(self, eyes: np.ndarray) -> np.ndarray:
@@ -182,14 +258,24 @@ class Editor(Selection):
         return eyes
 
     def _with_help(self, before: Annotation, after: Annotation) -> Annotation:
-        if self._suggester is None or self.pixels is None:
+        if self._helper is None or self.pixels is None:
             return after
-        return assist.after_correction(before, after, self._suggester, self.pixels)
+        return assist.after_correction(before, after, self._helper, self.pixels)
+
+    def _face_at(self, position: np.ndarray) -> int:
+        """The index of the face that a position lies on, or else of the active one."""
+        distances = {
+            at: float(np.hypot(spot.x - position[0], spot.y - position[1])) / spot.radius
+            for at, face in enumerate(self.faces)
+            if (spot := Spot.of(face))
+        }
+        near = [at for at, distance in distances.items() if distance < _FACE_REACH]
+        return min(near, key=distances.__getitem__, default=self.face_index)
 
     def commit(self, text: str, face: Annotation, run: object = None) -> None:
         """Put a face in place of the one being worked on, as one step of undo."""
         faces, index = self.faces, self.face_index
-        if self.ready and not face.same_as(self.stored_face):
+        if self.ready and not same_faces([face], [self.stored_face]):
             self.session.edit(text, (*faces[:index], face, *faces[index + 1 :]), index, run)
         else:
             self.changed.emit()

@@ -7,8 +7,8 @@ import numpy as np
 from bayeslens.engine.landmarks.annotation import Annotation, Faces, PointState
 from bayeslens.engine.landmarks.editing.events import Event
 from bayeslens.engine.landmarks.editing.session import Session
-from bayeslens.engine.landmarks.learning.assist import Assistant
-from bayeslens.engine.landmarks.learning.suggester import Suggester
+from bayeslens.engine.landmarks.learning.assist import Assistant, doubts
+from bayeslens.engine.landmarks.learning.model import FolderModel
 from bayeslens.engine.landmarks.scheme import Scheme, built_in_scheme
 
 
@@ -27,6 +27,9 @@ class Selection:
         self.first_eye: np.ndarray | None = None
         #: The keyboard's stand-in for the mouse.
         self.crosshair: np.ndarray | None = None
+        #: Whether the mouse is pressed on the image, when nothing may move under it.
+        self.holding = False
+        self._doubted: tuple[Annotation, FolderModel, tuple[int, float]] | None = None
         self._preview: Annotation | None = None
         self._by_choice = False
         session.edited.connect(self._follow_faces)
@@ -53,7 +56,7 @@ class Selection:
     def asking_for_eye(self) -> int | None:
         """Which eye's centre the next click gives, in schemes that have no point there."""
         eyes = self.scheme.eyes
-        if self._suggester and eyes and len(eyes[0]) + len(eyes[1]) > 2 and not self._by_choice:
+        if self._helper and eyes and len(eyes[0]) + len(eyes[1]) > 2 and not self._by_choice:
             return None if (self.face.states != PointState.UNSET).any() else int(self.first_eye is not None)
         return None
 
@@ -77,8 +80,22 @@ class Selection:
         return faces[self.face_index] if self.face_index < len(faces) else Annotation.blank(len(self.scheme))
 
     @property
-    def _suggester(self) -> Suggester | None:
-        return self.assistant.suggester if self.helping else None
+    def _helper(self) -> FolderModel | None:
+        """The model, if it is to suggest points as the user marks."""
+        model = self.assistant.model
+        return model if self.helping and model and model.has_shape else None
+
+    @property
+    def least_certain(self) -> tuple[int, float] | None:
+        """The suggestion that is likeliest to be off, and its expected error in pixels."""
+        face, model = self.stored_face, self._helper
+        suggested = np.flatnonzero(face.states == PointState.SUGGESTED)
+        if not model or not len(suggested):
+            return None
+        if not self._doubted or self._doubted[:2] != (face, model):
+            errors = doubts(face, model)[suggested]
+            self._doubted = face, model, (int(suggested[errors.argmax()]), float(errors.max()))
+        return self._doubted[2]
 
     @property
     def is_begun(self) -> bool:
@@ -86,23 +103,34 @@ class Selection:
         return self.first_eye is not None or self.crosshair is not None or self._by_choice
 
     def show_image(self, pixels: np.ndarray | None) -> None:
-        self.pixels = pixels
-        self.choose_face(next((at for at, face in enumerate(self.faces) if not face.finished), 0))
+        self.pixels, self.holding = pixels, False
+        self.choose_unfinished_face(0)
+
+    def let_go(self) -> None:
+        self.holding = False
+        self.changed.emit()
 
     def set_helping(self, helping: bool) -> None:
         self.helping, self.first_eye = helping, None
-        self.changed.emit()
+        if not helping:
+            self.session.withdraw_offer()
+        self.choose_face(self.face_index)
 
     def choose_face(self, index: int) -> None:
         self.face_index = min(index, max(len(self.faces) - 1, 0))
         self.select([])
 
+    def choose_unfinished_face(self, start: int) -> None:
+        """The first from this index on and round again, or else the one at the index."""
+        waiting = [at for at, face in enumerate(self.faces) if not face.finished]
+        self.choose_face(min(waiting, key=lambda at: (at < start, at), default=start))
+
     def new_face(self) -> None:
         self.face_index = len(self.faces)
         self.select([])
 
-    def next_face(self) -> None:
-        self.choose_face((self.face_index + 1) % max(len(self.faces), 1))
+    def step_face(self, offset: int) -> None:
+        self.choose_face((self.face_index + offset) % max(len(self.faces), 1))
 
     def select(self, points: Sequence[int]) -> None:
         self.selection, self._by_choice, self.first_eye = list(points), bool(points), None
@@ -113,21 +141,25 @@ class Selection:
     def select_all(self) -> None:
         self.select(np.flatnonzero(self.face.located).tolist())
 
+    def select_least_certain(self) -> None:
+        if least := self.least_certain:
+            self.select([least[0]])
+
     def step_point(self, offset: int) -> None:
         start = self.current if self.current is not None else min(-offset, 0)
         self.select([(start + offset) % len(self.scheme)])
 
     def _next_pending(self, after: int | None) -> int | None:
-        """Eyes that are single points come first, since the rest is suggested from them."""
-        face = self.stored_face
-        eyes = [
-            eye[0]
-            for eye in self.scheme.eyes or ()
-            if len(eye) == 1 and face.states[eye[0]] == PointState.UNSET
-        ]
-        pending = np.flatnonzero(face.pending).tolist()
+        """The points that the rest is suggested from, then any other with no position, then the least certain."""
+        face, model = self.stored_face, self._helper
+        unset = face.states == PointState.UNSET
+        if not unset.any() and (least := self.least_certain):
+            return least[0]
+        first = [at for at in model.framing.first_points if unset[at]] if model else []
+        first = [] if self._by_choice or (face.states == PointState.SUGGESTED).any() else first
+        pending = np.flatnonzero(unset if model else face.pending).tolist()
         later = [at for at in pending if after is not None and at > after]
-        return next(iter((eyes if self._suggester and not self._by_choice else []) + later + pending), None)
+        return next(iter(first + later + pending), None)
 
     def _advance(self, point: int) -> None:
         self.selection, self.crosshair, self._preview = [], None, None

@@ -1,135 +1,112 @@
-"""Keeping a face's suggestions in step with what the user does, and learning from the finished faces."""
+"""Keeping an image's suggestions in step with what is found in it, and with what the user does."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 
-from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.jobs import parallel_map, stage
 from bayeslens.engine.landmarks.annotation import Annotation, PointState
-from bayeslens.engine.landmarks.geometry import EyeFrame, as_complex, as_pairs, usable_eyes
-from bayeslens.engine.landmarks.learning.eyes import EyeFinder, fit_eye_finder
-from bayeslens.engine.landmarks.learning.patches import Patch
-from bayeslens.engine.landmarks.learning.suggester import (
-    RESOLUTION,
-    Suggester,
-    fit_suggester,
-    template_suggester,
-)
-from bayeslens.engine.landmarks.scheme import Scheme, eye_centres
-from bayeslens.engine.landmarks.view import read_view
+from bayeslens.engine.landmarks.geometry import EyeFrame, as_complex
+from bayeslens.engine.landmarks.learning.framing import centres_of, fitted_frame
+from bayeslens.engine.landmarks.learning.model import FolderModel
+from bayeslens.engine.landmarks.marks import Marks, face_distance
 
-RECENT_FACES = 96  # The window learns from this many, so that retraining stays quick in any folder.
-FACES_FOR_EYES = 3
-
-_FRESH_START = 0.04  # An eye centre that moves this far, in eye distances, changes every suggestion.
-_KEPT_REACH = 4  # Eye distances of each training image that stay in memory.
-
-
-def with_suggestions(
-    face: Annotation, suggester: Suggester, image: np.ndarray, eyes: np.ndarray
-) -> Annotation:
-    """The face with a suggestion for every point that still waits, drawn towards the points that are settled."""
-    fixed = np.flatnonzero(face.confirmed)
-    points = suggester.shape.pull(
-        EyeFrame.of(eyes), suggester.suggest(image, eyes), fixed, face.points[fixed]
-    )
-    waiting = face.pending & ~np.isnan(points[:, 0])
-    return face.with_points(waiting, points[waiting], PointState.SUGGESTED)
-
-
-def pulled_along(before: Annotation, after: Annotation, suggester: Suggester) -> Annotation:
-    """`after`, with its suggestions following the points that were corrected since `before`."""
-    suggested, eyes = after.states == PointState.SUGGESTED, eye_centres(before.points, suggester.eyes)
-    if not suggested.any() or not usable_eyes(eyes):
-        return after
-    fixed = np.flatnonzero(after.confirmed)
-    points = suggester.shape.pull(EyeFrame.of(eyes), before.points, fixed, after.points[fixed])
-    return after.with_points(suggested, points[suggested])
-
-
-def after_correction(
-    before: Annotation, after: Annotation, suggester: Suggester, image: np.ndarray
-) -> Annotation:
-    """Suggest afresh once both eyes are there or one has moved; otherwise pull the suggestions along."""
-    old, new = eye_centres(before.points, suggester.eyes), eye_centres(after.points, suggester.eyes)
-    if after.finished or not usable_eyes(new):
-        return after
-    if usable_eyes(old) and np.abs(as_complex(new - old)).max() < _FRESH_START * abs(EyeFrame.of(old).span):
-        return pulled_along(before, after, suggester)
-    return with_suggestions(after, suggester, image, new)
-
-
-@dataclass(frozen=True)
-class LearnedModels:
-    suggester: Suggester
-    eye_finder: EyeFinder | None
-    face_count: int
+# An eye centre that moves this far, in eye distances, changes every suggestion. The folder's own suggester
+# builds on the eyes; the network needs them only roughly, so there a long move says that it went astray.
+_FRESH_START, _FRESH_START_OF_NETWORK = 0.04, 0.2
 
 
 class Assistant:
-    """The models that help with one scheme: its template at first, and then what was learned."""
+    """Holds the model that helps at present, which is None while no folder is open."""
 
-    def __init__(self) -> None:
-        self.reset(None)
-
-    def reset(self, scheme: Scheme | None) -> None:
-        self.scheme = scheme
-        self.learned: LearnedModels | None = None
-        self._template = template_suggester(scheme) if scheme else None
-
-    @property
-    def suggester(self) -> Suggester | None:
-        return self.learned.suggester if self.learned else self._template
-
-    @property
-    def eye_finder(self) -> EyeFinder | None:
-        return self.learned.eye_finder if self.learned else None
+    def __init__(self, model: FolderModel | None = None) -> None:
+        self.model = model
 
 
-class FolderTrainer:
-    """Fits the suggester and the eye finder anew as faces are finished, reading each image only once."""
+def with_found(
+    marks: Marks, found: Sequence[Annotation], model: FolderModel, *, filling: bool, busy: int | None = None
+) -> Marks:
+    """The marks with every found face that is not dismissed. The faces that they have keep their order.
 
-    def __init__(self, scheme: Scheme) -> None:
-        self._scheme = scheme
-        self._patches: dict[tuple[Path | None, bytes], Patch | None] = {}
-
-    def learn(self, faces: Sequence[Annotation]) -> LearnedModels | None:
-        """From the last `RECENT_FACES` finished faces that have both eyes and a readable image."""
-        scheme = self._scheme
-        if scheme.eyes is None:
-            return None
-        usable = [face for face in faces if face.finished and usable_eyes(scheme.eye_centres(face.points))]
-        wanted = {
-            (face.path, scheme.eye_centres(face.points).tobytes()): face for face in usable[-RECENT_FACES:]
-        }
-        self._patches = {key: patch for key, patch in self._patches.items() if key in wanted}
-        with stage(0, 0.3, "Reading the finished faces"):
-            parallel_map(lambda key: self._read(key, wanted[key]), wanted.keys() - self._patches.keys())
-        examples = [(patch, face) for key, face in wanted.items() if (patch := self._patches[key])]
-        if not examples:
-            return None
-        images = [patch.pixels for patch, _ in examples]
-        points = np.array(
-            [as_pairs((as_complex(face.points) - patch.origin) / patch.step) for patch, face in examples]
-        )
-        with stage(0.3, 0.6):
-            suggester = fit_suggester(images, points, scheme.eyes)
-        with stage(0.6, 1):
-            finder = (
-                fit_eye_finder(images, scheme.eye_centres(points)) if len(images) >= FACES_FOR_EYES else None
+    An automatic face gives way to the found one, and with `filling` any other gets suggestions for the points
+    that it lacks. Nothing else is moved, and nothing at all of the face at the index `busy`.
+    """
+    faces, left = [], list(found)
+    for at, face in enumerate(marks.faces):
+        match = min(left, key=lambda other: face_distance(face, other), default=None)
+        if match is None or face_distance(face, match) >= 1:
+            if not (filling and found and at != busy and _is_empty(face)):
+                faces.append(face)
+            continue
+        left.remove(match)
+        unset = face.states == PointState.UNSET
+        if face.automatic and at != busy:
+            faces.append(match)
+        elif filling and unset.any() and at != busy:
+            faces.append(with_suggestions(face, match, model, unset))
+        else:
+            faces.append(
+                face if face.spreads is not None or face.finished else replace(face, spreads=match.spreads)
             )
-        return LearnedModels(suggester, finder, len(images))
+    return replace(marks, faces=tuple(faces)).adding(left)
 
-    def _read(self, key: tuple[Path | None, bytes], face: Annotation) -> None:
-        frame = EyeFrame.of(self._scheme.eye_centres(face.points))
-        span = abs(frame.span)
-        try:
-            patch = Patch.of(
-                read_view(face.path or face.image).pixels, span / RESOLUTION, frame.centre, _KEPT_REACH * span
-            )
-        except BayesLensError:  # The tab says so when the user comes to that image.
-            patch = None
-        self._patches[key] = patch
+
+def with_suggestions(
+    face: Annotation, found: Annotation, model: FolderModel, wanted: np.ndarray | None = None
+) -> Annotation:
+    """The face with `found`'s points for those that are `wanted`, by default all that wait.
+
+    They are drawn towards the points that are settled.
+    """
+    wanted = (face.pending if wanted is None else wanted) & found.located
+    suggested = face.with_points(wanted, _pulled(found, face, model)[wanted], PointState.SUGGESTED)
+    return replace(suggested, spreads=found.spreads)
+
+
+def pulled_along(before: Annotation, after: Annotation, model: FolderModel) -> Annotation:
+    """`after`, with its suggestions following the points that were corrected since `before`."""
+    suggested = after.states == PointState.SUGGESTED
+    return (
+        after.with_points(suggested, _pulled(before, after, model)[suggested]) if suggested.any() else after
+    )
+
+
+def after_correction(
+    before: Annotation, after: Annotation, model: FolderModel, image: np.ndarray
+) -> Annotation:
+    """Suggest afresh once the face has a frame or that has moved; otherwise pull the suggestions along."""
+    old, new = model.framing.frame(before.points), model.framing.frame(after.points)
+    if after.finished:
+        return after
+    limit = _FRESH_START_OF_NETWORK if model.network_weight > 0.5 else _FRESH_START
+    if new is None or (old and np.abs(old.to_units(centres_of(new)) - (-0.5, 0.5)).max() < limit):
+        return pulled_along(before, after, model)
+    return with_suggestions(after, model.suggest_at(image, new), model)
+
+
+def doubts(face: Annotation, model: FolderModel) -> np.ndarray:
+    """The error to expect of each of the K points, in pixels, given the settled ones; 0 but for suggestions."""
+    suggested, frame = face.states == PointState.SUGGESTED, _frame(face, model)
+    if not suggested.any():
+        return np.zeros(len(suggested))
+    return model.errors.doubts(_spreads(face, frame, model), np.flatnonzero(face.confirmed)) * suggested
+
+
+def _is_empty(face: Annotation) -> bool:
+    return bool((face.states == PointState.UNSET).all()) and not (face.details or face.other_points)
+
+
+def _pulled(guess: Annotation, face: Annotation, model: FolderModel) -> np.ndarray:
+    """The guess's points, drawn towards the face's settled ones."""
+    fixed, frame = np.flatnonzero(face.confirmed), _frame(guess, model)
+    return model.errors.pull(
+        guess.points, frame.span, _spreads(guess, frame, model), fixed, face.points[fixed]
+    )
+
+
+def _frame(face: Annotation, model: FolderModel) -> EyeFrame:
+    return fitted_frame(model.errors.typical, as_complex(face.points)) or EyeFrame(0, 1)
+
+
+def _spreads(face: Annotation, frame: EyeFrame, model: FolderModel) -> np.ndarray:
+    return model.usual_spreads * abs(frame.span) if face.spreads is None else face.spreads

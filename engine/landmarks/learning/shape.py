@@ -1,12 +1,9 @@
 """A Gaussian model of a face's shape, in eye units, that is sound from one face upwards."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import scipy
-
-from bayeslens.engine.landmarks.geometry import EyeFrame, as_complex
 
 # Distances are in eye units. The weights below were chosen on splits of the IMM and London sets.
 _USUAL_SPREAD = 0.05  # Of one coordinate, before any face is seen.
@@ -17,13 +14,11 @@ _SYMMETRY_FACES = 8  # With this many faces, half of the mean's asymmetry is bel
 _LINK_RANGE = 0.5  # Of the Matérn field.
 _FAR_LINKS, _NEAR_LINKS = 0.7, 0.3  # The share of a learned link kept at any distance, and only nearby.
 _SMOOTH_VARIANCE, _OWN_VARIANCE = 0.12, 0.02  # Added to what the faces show, as shares of it.
-# What a suggestion gets wrong is more local than how faces differ, and no click is exact.
-_PULL_NEIGHBOURS, _PULL_REACH, _PULL_NOISE = 1.8, (0.15, 0.6), 0.15
 
 # These bound the time and memory for schemes of thousands of points.
 _MAX_RANK = 256
 _MAX_MATCHED = 1000
-_MAX_ANCHORS = 200
+MAX_ANCHORS = 200
 
 
 @dataclass(frozen=True)
@@ -42,7 +37,7 @@ class ShapeModel:
         known = ~np.isnan(shapes)
         seen = known.sum(axis=0)
         mean = np.where(seen, np.nansum(shapes, axis=0) / np.maximum(seen, 1), np.nan)
-        twins = _find_twins(mean)
+        twins = find_twins(mean)
         offsets = np.where(known, shapes - mean, 0)
         if (twins >= 0).mean() > _SYMMETRIC_SHARE:
             offsets = np.vstack([offsets, np.where(twins >= 0, -offsets[:, twins].conj(), 0)])
@@ -61,52 +56,26 @@ class ShapeModel:
             deviations = sizes[:_MAX_RANK, None] * directions[:_MAX_RANK]
         return cls(mean, deviations, spread, twins, len(shapes))
 
-    def covariance(self, rows: np.ndarray, columns: np.ndarray, reach: float = np.inf) -> np.ndarray:
+    def covariance(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Between two sets of points. A few faces show false links between far points, so those are damped,
-        and a smooth field stands in for the variation that they lack. `reach` damps all of it further."""
+        and a smooth field stands in for the variation that they lack."""
         count = len(self.mean)
         first, second = np.r_[rows, rows + count], np.r_[columns, columns + count]
         distance = np.nan_to_num(np.abs(self.mean[rows, None] - self.mean[columns]), nan=1e3)
-        near = _matern(distance / _LINK_RANGE)
+        near = matern(distance / _LINK_RANGE)
         damping = np.tile(_FAR_LINKS + _NEAR_LINKS * near, (2, 2))
         learned = self.deviations[:, first].T @ self.deviations[:, second] * damping
         field = (_SMOOTH_VARIANCE + 1 / self.face_count) * near + _OWN_VARIANCE * (rows[:, None] == columns)
         spread = self.spread.ravel()
-        total = learned + np.kron(np.eye(2), field) * np.outer(spread[first], spread[second])
-        return total * np.tile(_matern(distance / reach), (2, 2))
-
-    def pull(self, frame: EyeFrame, points: np.ndarray, fixed: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        """K×2 `points` after those at the indices `fixed` have gone to `targets`, and drawn the rest along."""
-        shifts = (as_complex(targets) - as_complex(points[fixed])) / frame.span
-        usable = np.flatnonzero(~np.isnan(shifts))
-        usable = usable[np.argsort(-np.abs(shifts[usable]), kind="stable")[:_MAX_ANCHORS]]
-        result = points.copy()
-        if len(usable):
-            anchors = fixed[usable]
-            links = self.covariance(np.arange(len(points)), anchors, self._pull_reach)
-            among = links[np.r_[anchors, anchors + len(points)]]
-            among = among + np.diag(_PULL_NOISE * np.diag(among) + 1e-9)
-            result = frame.to_pixels(
-                frame.to_units(points) + unstacked(links @ np.linalg.solve(among, stacked(shifts[usable])))
-            )
-        result[fixed] = targets
-        return result
-
-    @cached_property
-    def _pull_reach(self) -> float:
-        """About two neighbours' distance, so that a correction carries in sparse schemes and in dense."""
-        known = self.mean[~np.isnan(self.mean)]
-        distances = np.abs(known[:: len(known) // _MAX_ANCHORS + 1, None] - known)
-        gaps = np.sort(distances, axis=1)[:, :2].max(axis=1)
-        return float(np.clip(_PULL_NEIGHBOURS * np.median(gaps), *_PULL_REACH))
+        return learned + np.kron(np.eye(2), field) * np.outer(spread[first], spread[second])
 
     def anchors(self) -> np.ndarray:
         """The points to look for in an image: all, or a well-spread choice with their twins if they are many."""
         known = np.flatnonzero(~np.isnan(self.mean))
-        if len(known) <= _MAX_ANCHORS:
+        if len(known) <= MAX_ANCHORS:
             return known
         chosen, gaps = set(), np.full(len(known), np.inf)
-        for _ in range(_MAX_ANCHORS // 2):
+        for _ in range(MAX_ANCHORS // 2):
             point = known[gaps.argmax()]
             for at in {point, self.twins[point]} - {-1}:
                 chosen.add(at)
@@ -124,11 +93,12 @@ def unstacked(vector: np.ndarray) -> np.ndarray:
     return x + 1j * y
 
 
-def _matern(distance: np.ndarray) -> np.ndarray:
+def matern(distance: np.ndarray) -> np.ndarray:
+    """The correlation of a smooth random field, at distances in units of its range."""
     return (1 + distance) * np.exp(-distance)
 
 
-def _find_twins(mean: np.ndarray) -> np.ndarray:
+def find_twins(mean: np.ndarray) -> np.ndarray:
     """Match the mean shape with its mirror image, so that any scheme gains from symmetry unasked."""
     twins = np.full(len(mean), -1)
     known = np.flatnonzero(~np.isnan(mean))

@@ -11,7 +11,7 @@ def note_findings(inventory: Inventory, notebook: Notebook) -> None:
         moved = (
             f"{match.record.image} to {image}"
             for image, match in layer.by_image.items()
-            if match.record.image != image and not match.edit
+            if match.record.image != image and not match.edit and not match.record.automatic
         )
         notebook.name("Points followed images that were renamed, moved or copied: {}.", moved)
         for record, images in layer.undecided.items():
@@ -44,6 +44,8 @@ def note_leftovers(inventory: Inventory, notebook: Notebook) -> None:
     for image in inventory.spare.by_image:
         records = [match.record for match in inventory.matches(image)]
         store = inventory.store_of(image)
+        if records[1:] and records[1].automatic:
+            continue
         if records[1:] and not inventory.is_spare(records[0]):
             notebook.name(
                 f"The folder has newer points for {{}} than yours, which are kept in {store.spare}.", [image]

@@ -117,9 +117,7 @@ class LandmarkFolder:
     def has_record(self, image: str) -> bool:
         """Whether the store has marks of the image that count instead of other tools' files."""
         match = self._inventory.match(image)
-        with suppress(BayesLensError):
-            return match is not None and not match.marks().arranged(self.scheme, image).is_automatic
-        return True
+        return match is not None and not match.record.automatic
 
     def of_image(self, image: str, faces: Iterable[Annotation]) -> Faces:
         """The faces, with their image's name and path."""
@@ -268,10 +266,8 @@ class LandmarkFolder:
         if match is None:
             return Marks(self.of_image(image, self.foreign.faces(image, scheme)))
         marks = match.marks().arranged(scheme, image)
-        if marks.is_automatic:  # Mere suggestions never hide what another tool's file says.
-            theirs = self._marks(image, None)
-            found = self.of_image(image, marks.faces)
-            return theirs.adding(found) if theirs.faces else Marks(found)
+        if match.record.automatic:  # Mere suggestions never hide what another tool's file says.
+            return self._marks(image, None).adding(self.of_image(image, marks.faces))
         if match.needs_check:
             self._notebook.name(
                 "These images changed after they were marked, so check their points: {}.", [image]

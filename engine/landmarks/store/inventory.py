@@ -52,13 +52,15 @@ class Inventory:
         found = [match for match in layers if match and match.holds]
         if len(found) == 2:
             own, theirs = (match.record for match in found)
+            if own.automatic != theirs.automatic:
+                return sorted(found, key=lambda match: match.record.automatic)
             return found if self.store_of(own.image).supersedes(own.path, theirs.path) else found[::-1]
         return found
 
     def unmatched(self) -> list[Record]:
-        """The records that no image has."""
+        """The records that no image has, and that hold someone's work."""
         held = {match.record for _, match in self.all_matches()}
-        return [record for record in self.records.values() if record not in held]
+        return [record for record in self.records.values() if record not in held and not record.automatic]
 
     def all_matches(self) -> Iterator[tuple[str, Match]]:
         for layer in (self.home, self.spare):

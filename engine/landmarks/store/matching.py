@@ -4,7 +4,8 @@
 2. Any other record goes to an image without one that has those bytes: it was renamed or moved.
 3. An image that still has none takes the record of its name if it is an edit of the marked image.
 
-A record that is left over is kept, and named. Nothing here changes a file.
+A record of mere suggestions takes the first two steps after all others have, and never the third.
+Any other that is left over is kept, and named. Nothing here changes a file.
 """
 
 import re
@@ -106,8 +107,12 @@ class _Matcher:
     def match(self, records: Sequence[Record], wary: bool) -> Matching:
         # Of two records for one image, the one under its own name counts, and then the later.
         ranked = sorted(records, key=lambda record: (record.is_parked, -record.marked_at))
-        loose = [record for record in ranked if not self._stays(record)]
+        loose = [record for record in ranked if not record.automatic and not self._stays(record)]
         followed = self._follow([record for record in loose if record.signature.fingerprint])
+        self._follow([record for record in ranked if record.automatic and not self._stays(record)])
+        self._result.undecided = {
+            one: images for one, images in self._result.undecided.items() if not one.automatic
+        }
         for record in loose:
             image = self._namesake(record) or self._converted(record)
             if image and image not in self._taken and record.signature.fingerprint:

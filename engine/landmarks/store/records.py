@@ -77,6 +77,11 @@ class StoredMarks:
     def of(cls, marks: Marks, scheme: Scheme) -> "StoredMarks":
         return cls([StoredFace.of(face, scheme) for face in marks.faces], marks.dismissed, marks.no_face)
 
+    @property
+    def is_automatic(self) -> bool:
+        """Whether it holds suggestions, and nothing that a person did."""
+        return {face.automatic for face in self.faces} == {True} and not (self.dismissed or self.no_face)
+
     def arranged(self, scheme: Scheme, image: str) -> Marks:
         return Marks(tuple(face.arranged(scheme, image) for face in self.faces), self.dismissed, self.no_face)
 
@@ -93,7 +98,8 @@ class Record:
     """What a record's file says of its image. The faces are read when they are asked for.
 
     `image` is the name that it goes by, relative to the opened folder. `marked_at` is in nanoseconds.
-    `unchecked` says that the image was edited after the points were last saved.
+    `unchecked` says that the image was edited after the points were last saved. An `automatic` record
+    holds nothing but untouched suggestions.
     """
 
     path: Path
@@ -102,6 +108,7 @@ class Record:
     signature: Signature
     marked_at: int
     unchecked: bool = False
+    automatic: bool = False
 
     @property
     def is_parked(self) -> bool:
@@ -110,19 +117,7 @@ class Record:
 
     def marks(self) -> StoredMarks:
         """Raises if the file is damaged or from a newer release."""
-        root = _checked(self.path)
-        details = [read_details(node) for node in root.get("details", []).items()]
-        automatic, faces = root.get("automatic", []).of(list), []
-        for at, face in enumerate(root.get("faces").items()):
-            points = {key: _read_point(face, key) for key in face.of(dict)}
-            own = details[at] if at < len(details) else Details()
-            # What someone has edited in the file itself must not be replaced by a suggestion.
-            untouched = (
-                at in automatic and not own and all(point[2] == _SUGGESTED for point in points.values())
-            )
-            faces.append(StoredFace(points, own, untouched))
-        dismissed = tuple(map(_read_spot, root.get("dismissed", []).items()))
-        return StoredMarks(faces, dismissed, root.get("no_face", False).value is True)
+        return _read_marks(_checked(self.path))
 
 
 def read_record(path: Path, stamp: Stamp, prefix: str) -> Record:
@@ -143,12 +138,12 @@ def read_record(path: Path, stamp: Stamp, prefix: str) -> Record:
             int(saved) if isinstance(saved, int | float) and 0 < saved < stamp.modified else stamp.modified
         )
         unchecked = root.get("unchecked", False).value is True
+        automatic = bool(root.get("automatic", []).value) and _read_marks(root).is_automatic
     except BayesLensError:
         return Record(path, stamp, prefix + name, Signature(), stamp.modified)
     # Renaming a record's file leaves the name inside it stale.
-    return Record(
-        path, stamp, prefix + (name if is_image_name(name) else stated), signature, marked_at, unchecked
-    )
+    image = prefix + (name if is_image_name(name) else stated)
+    return Record(path, stamp, image, signature, marked_at, unchecked, automatic)
 
 
 def record_text(image: str, signature: Signature, marks: StoredMarks, *, unchecked: bool = False) -> str:
@@ -196,6 +191,19 @@ def _face_text(face: StoredFace) -> str:
         for key, (x, y, state) in face.points.items()
     ]
     return "    {\n" + ",\n".join(rows) + "\n    }"
+
+
+def _read_marks(root: Node) -> StoredMarks:
+    details = [read_details(node) for node in root.get("details", []).items()]
+    automatic, faces = root.get("automatic", []).of(list), []
+    for at, face in enumerate(root.get("faces").items()):
+        points = {key: _read_point(face, key) for key in face.of(dict)}
+        own = details[at] if at < len(details) else Details()
+        # What someone has edited in the file itself must not be replaced by a suggestion.
+        untouched = at in automatic and not own and all(point[2] == _SUGGESTED for point in points.values())
+        faces.append(StoredFace(points, own, untouched))
+    dismissed = tuple(map(_read_spot, root.get("dismissed", []).items()))
+    return StoredMarks(faces, dismissed, root.get("no_face", False).value is True)
 
 
 def _read_point(face: Node, key: str) -> tuple[float, float, int]:

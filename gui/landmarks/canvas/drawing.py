@@ -17,6 +17,7 @@ COLOURS = {
 }
 RIM = QColor(0, 0, 0, 215)
 WHITE = QColor("white")
+ACTIVE, LABEL = QColor("#1e78d6"), QColor(0, 0, 0, 150)
 
 _SPRITE = 14
 
@@ -76,6 +77,22 @@ def draw_rings(painter: QPainter, places: np.ndarray, radius: float, colour: QCo
             painter.drawEllipse(centre, radius, radius)
 
 
+def draw_doubt(painter: QPainter, place: np.ndarray, radius: float) -> None:
+    """A dashed circle, as wide as a suggestion may be off."""
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for pen in (QPen(RIM, 3), QPen(COLOURS[PointState.SUGGESTED], 1.6, Qt.PenStyle.DashLine)):
+        painter.setPen(pen)
+        painter.drawEllipse(QPointF(*place), radius, radius)
+
+
+def draw_frame(painter: QPainter, box: QRectF, active: bool) -> None:
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    plain = QPen(QColor(0, 0, 0, 90), 2.5), QPen(QColor(255, 255, 255, 170), 1)
+    for pen in (QPen(WHITE, 4), QPen(ACTIVE, 2.5)) if active else plain:
+        painter.setPen(pen)
+        painter.drawRect(box)
+
+
 def draw_cross(painter: QPainter, x: float, y: float, reach: float = 12) -> None:
     """A cross with an open middle, which leaves the pixel in sight."""
     arms = [
@@ -97,11 +114,13 @@ def draw_pointer(painter: QPainter, place: np.ndarray, towards: np.ndarray, stat
     painter.drawPolygon(QPolygonF([QPointF(corner.real, corner.imag) for corner in corners]))
 
 
-def draw_label(painter: QPainter, x: float, y: float, text: str, bounds: QRectF) -> None:
+def draw_label(
+    painter: QPainter, x: float, y: float, text: str, bounds: QRectF, fill: QColor = LABEL
+) -> None:
     metrics = painter.fontMetrics()
     text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, 260)
     box = QRectF(x, y - metrics.height(), metrics.horizontalAdvance(text) + 6, metrics.height())
     box.moveTo(min(box.left(), bounds.right() - box.width()), max(box.top(), bounds.top()))
-    painter.fillRect(box, QColor(0, 0, 0, 150))
+    painter.fillRect(box, fill)
     painter.setPen(WHITE)
     painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)

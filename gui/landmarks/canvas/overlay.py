@@ -13,6 +13,7 @@ from bayeslens.gui.landmarks.canvas import drawing
 from bayeslens.gui.widgets.picture import to_qimage
 
 _EDGE = 9
+_LEAST_DOUBT, _FRAME_MARGIN = 12, 7
 _BOX_MARGIN, _STALK = 14, 22
 _LOUPE_SIZE, _LOUPE_POWER = 168, 3.5
 _LINK_PENS = (QPen(QColor(0, 0, 0, 90), 1), QPen(QColor(255, 255, 255, 150), 1))
@@ -58,10 +59,14 @@ def draw_faces(painter: QPainter, editor: Editor, projection: Projection, *, num
     painter.setOpacity(0.55)
     for index, other in enumerate(editor.faces):
         if index != editor.face_index:
-            _draw_face(painter, other, links, projection, 2.5)
+            _draw_face(painter, other, links, projection, min(_radius(other, projection), 2.5))
     painter.setOpacity(1)
     face = editor.face
+    if len(editor.faces) > 1 or editor.stored_face.details.identity:
+        _draw_frames(painter, editor, projection)
     places = _draw_face(painter, face, links, projection, _radius(face, projection))
+    if least := editor.least_certain:
+        drawing.draw_doubt(painter, places[least[0]], max(least[1] * projection.scale, _LEAST_DOUBT))
     if numbers:
         for at in np.flatnonzero(face.located & ((places > 0) & (places < projection.size)).all(axis=1)):
             drawing.draw_label(painter, places[at, 0] + 4, places[at, 1] - 3, str(at), bounds)
@@ -74,6 +79,24 @@ def draw_faces(painter: QPainter, editor: Editor, projection: Projection, *, num
         )
     if editor.crosshair is not None and editor.placing:
         drawing.draw_cross(painter, *projection.to_screen(editor.crosshair))
+
+
+def face_title(index: int, face: Annotation) -> str:
+    return f"{index + 1}  {face.details.identity}" if face.details.identity else f"Face {index + 1}"
+
+
+def _draw_frames(painter: QPainter, editor: Editor, projection: Projection) -> None:
+    """A frame and a title for each face. The active one's comes last, so that nothing covers it."""
+    bounds = QRectF(0, 0, *projection.size)
+    for index, face in sorted(enumerate(editor.faces), key=lambda pair: pair[0] == editor.face_index):
+        if face.located.any():
+            places, active = projection.to_screen(face.points[face.located]), index == editor.face_index
+            low, high = places.min(axis=0) - _FRAME_MARGIN, places.max(axis=0) + _FRAME_MARGIN
+            box = QRectF(QPointF(*low), QPointF(*high)).intersected(bounds.adjusted(-9, -9, 9, 9))
+            if not box.isEmpty():
+                drawing.draw_frame(painter, box, active)
+                fill = drawing.ACTIVE if active else drawing.LABEL
+                drawing.draw_label(painter, box.left() - 1, box.top(), face_title(index, face), bounds, fill)
 
 
 def _radius(face: Annotation, projection: Projection) -> float:

@@ -16,10 +16,6 @@ from bayeslens.gui.landmarks.canvas import drawing, overlay
 from bayeslens.gui.landmarks.canvas.overlay import Projection
 from bayeslens.gui.widgets.image_view import ImageView
 
-_WELCOME = """Open a folder of faces, or drop one here.
-
-Click the two eyes, and the other points are suggested.
-Points that other tools left beside the images show at once."""
 _GRAB_DISTANCE, _CLICK_SLACK, _DRAG_SLACK = 9, 6, 2  # Screen pixels.
 _ARROWS = {
     Qt.Key.Key_Left: (-1, 0),
@@ -56,7 +52,7 @@ class Canvas(ImageView):
         self._by_keys = False
         self._framed: tuple | None = None  # The face that the view was last zoomed to, while it follows.
         self._range, self._tone = (0.0, 255.0), (0.0, 0.0)
-        self.welcoming, self.show_loupe, self.show_numbers = True, True, False
+        self.show_loupe, self.show_numbers = True, False
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.FullViewportUpdate)
         self.setAccessibleName("Image with landmarks")
@@ -127,9 +123,6 @@ class Canvas(ImageView):
         super().paintEvent(event)
         editor, projection, gesture = self._editor, self.projection(), self._gesture
         with QPainter(self.viewport()) as painter:
-            if self.welcoming:
-                painter.setPen(self.palette().placeholderText().color())
-                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, _WELCOME)
             if not editor.ready:
                 return
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -165,7 +158,7 @@ class Canvas(ImageView):
         if event.button() != Qt.MouseButton.LeftButton:
             self._pan_from = place
         elif self._editor.ready:
-            hit = self._hit(place)
+            self._editor.holding, hit = True, self._hit(place)
             position, adding = self.projection().to_image(place), bool(event.modifiers() & _ADDING)
             self._gesture = _Gesture(self._kind(place, hit), place, position, adding, self._basis(), hit)
 
@@ -194,14 +187,13 @@ class Canvas(ImageView):
             self._pan_from = None
             return
         gesture, self._gesture = self._gesture, None
-        if gesture is None:
-            return
-        if gesture.start is None:
+        if gesture and gesture.start is None:
             self._clicked(gesture)
-        elif gesture.kind == "box":
+        elif gesture and gesture.kind == "box":
             self._select_box(gesture, _place(event))
-        else:
+        elif gesture:
             self._editor.finish_move()
+        self._editor.let_go()
 
     def leaveEvent(self, event: QEvent) -> None:
         self._mouse = None

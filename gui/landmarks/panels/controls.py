@@ -1,10 +1,13 @@
 """Controls that leave the keyboard with the canvas."""
 
+from collections.abc import Mapping
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QListWidget, QPushButton, QWidget
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QHBoxLayout, QListWidget, QWidget
+
+from bayeslens.gui.widgets.buttons import ActionButton
 
 W = TypeVar("W", bound=QWidget)
 
@@ -14,15 +17,13 @@ def unfocused(widget: W) -> W:
     return widget
 
 
-def key_button(text: str, action: QAction) -> QPushButton:
-    """A button whose tip teaches the key."""
-    button = unfocused(QPushButton(text))
-    button.setToolTip(
-        f"{action.iconText()} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})"
-    )
-    button.clicked.connect(action.trigger)
-    action.enabledChanged.connect(button.setEnabled)
-    return button
+def button_row(actions: Mapping[str, QAction], **titles: str) -> QHBoxLayout:
+    """A button for each action that is named, with the title given."""
+    row = QHBoxLayout()
+    row.setSpacing(3)
+    for name, title in titles.items():
+        row.addWidget(unfocused(ActionButton(actions[name], title)))
+    return row
 
 
 def wrapping_list() -> QListWidget:

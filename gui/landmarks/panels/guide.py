@@ -51,9 +51,10 @@ class Guide(QWidget):
             self.chose.emit()
 
     def _refresh(self) -> None:
-        editor, suggester = self._editor, self._editor.assistant.suggester
+        editor, model = self._editor, self._editor.assistant.model
         scheme, face, eye, current = editor.scheme, editor.face, editor.asking_for_eye, editor.current
-        shape = as_pairs(suggester.shape.mean) if suggester else np.array(scheme.template or face.points)
+        typical = model.framing.typical if model and model.has_shape else None
+        shape = np.array(scheme.template or face.points) if typical is None else as_pairs(typical)
         if eye is not None:
             rings, name = (
                 scheme.eye_centres(shape)[eye : eye + 1],
@@ -63,7 +64,9 @@ class Guide(QWidget):
             rings, name = shape[editor.selection], f"{len(editor.selection)} points"
         else:
             rings, name = (shape[:0], "") if current is None else (shape[[current]], scheme.names[current])
-        self.diagram.show_shape(shape, scheme.links, face.states, rings, head=suggester is not None)
+        self.diagram.show_shape(
+            shape, scheme.links, face.states, rings, head=typical is not None and bool(scheme.eyes)
+        )
         self.name.setText(name)
         self._model.show(scheme.names, face.states)
         self.points.setCurrentIndex(
@@ -105,17 +108,24 @@ class _PointModel(QAbstractListModel):
 def prompt(editor: Editor) -> str:
     """What to do next, in a line."""
     face, current, scheme = editor.face, editor.current, editor.scheme
+    if editor.session.marks.no_face and not editor.is_begun:
+        return "This image has no face. Enter goes to the next unfinished image."
+    ending = ", or press O if there is no face." if not editor.faces else "."
     if (eye := editor.asking_for_eye) is not None:
-        return f"Click the centre of the eye on the image's {('left', 'right')[eye]}."
+        return f"Click the centre of the eye on the image's {('left', 'right')[eye]}{'.' if eye else ending}"
     if len(editor.selection) > 1:
         return "Drag to move the group, a corner to scale it, the knob to turn it. Esc lets go."
     if editor.placing and current is not None:
         side = {"right": "left", "left": "right"}.get(scheme.names[current].split()[0])
         hint = f" (on the image's {side})" if side else ""
-        return f"Click the {scheme.names[current]}{hint}, or press M if it is missing."
+        missing = ", or press M if it is missing." if editor.faces else ending
+        return f"Click the {scheme.names[current]}{hint}{missing}"
     if (face.states == PointState.SUGGESTED).any():
-        return "Drag the rings that are off, then press Enter to accept the rest."
+        least = editor.least_certain
+        doubt = f" Least certain: {scheme.names[least[0]]}." if least else ""
+        return f"Drag the rings that are off, then press Enter.{doubt}"
     if current is not None:
         x, y = face.points[current]
         return f"{scheme.names[current]} is at ({x:.1f}, {y:.1f}). Arrows nudge it; with Ctrl, by a tenth of a pixel."
-    return "This face is done. Enter goes to the next unfinished image; N adds a face."
+    onwards = "image" if editor.session.marks.status.is_settled else "face"
+    return f"This face is done. Enter goes to the next unfinished {onwards}; N adds a face."

@@ -47,7 +47,8 @@ class ReviewPanel(QWidget):
         editor = self._editor
         if not editor.session.folder:
             return
-        collect, scheme, finder = editor.session.collector(), editor.scheme, editor.assistant.eye_finder
+        collect, scheme, model = editor.session.collector(), editor.scheme, editor.assistant.model
+        finder = model.eye_finder if model and scheme.eyes else None
 
         def work() -> Reviewed:
             faces = collect()

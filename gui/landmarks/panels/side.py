@@ -2,41 +2,44 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFormLayout, QGridLayout, QSlider, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFormLayout, QSlider, QVBoxLayout, QWidget
 
-from bayeslens.gui.landmarks.panels.controls import key_button, unfocused, wrapping_list
+from bayeslens.gui.landmarks.panels.controls import button_row, unfocused, wrapping_list
+from bayeslens.gui.landmarks.panels.faces import FacesPanel
 from bayeslens.gui.landmarks.panels.guide import Guide
 from bayeslens.gui.landmarks.panels.review import ReviewPanel
+from bayeslens.gui.widgets.pages import Pages
 
 _LISTED_NOTES = 300
 
 
 class Side(QWidget):
-    def __init__(self, guide: Guide, review: ReviewPanel) -> None:
+    def __init__(self, faces: FacesPanel, guide: Guide, review: ReviewPanel) -> None:
         super().__init__()
-        self.guide, self.review, self.notes = guide, review, wrapping_list()
-        self.pages = unfocused(QTabWidget(documentMode=True))
+        self.faces, self.guide, self.review, self.notes = faces, guide, review, wrapping_list()
+        self.pages = unfocused(Pages())
         unfocused(self.pages.tabBar())
         for page, title in ((guide, "Points"), (review, "Review"), (self.notes, "Notes")):
             self.pages.addTab(page, title)
         self.brightness, self.contrast = (unfocused(QSlider(Qt.Orientation.Horizontal)) for _ in range(2))
-        self._buttons, sliders, layout = QGridLayout(), QFormLayout(), QVBoxLayout(self)
+        self._buttons, sliders, layout = QVBoxLayout(), QFormLayout(), QVBoxLayout(self)
         for title, slider in (("Brightness", self.brightness), ("Contrast", self.contrast)):
             slider.setRange(-100, 100)
             slider.setToolTip("Changes the view only. Shift+R resets it.")
             sliders.addRow(title, slider)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)
+        layout.addWidget(faces)
         layout.addWidget(self.pages, 1)
         layout.addLayout(self._buttons)
         layout.addLayout(sliders)
         self.show_notes([])
 
     def add_buttons(self, actions: dict[str, QAction]) -> None:
-        titles = {"accept": "Accept", "hidden": "Hidden", "missing": "Missing"}
-        titles |= {"suggest": "Suggest", "copy": "Copy last", "new": "New face"}
-        for at, (name, title) in enumerate(titles.items()):
-            self._buttons.addWidget(key_button(title, actions[name]), *divmod(at, 3))
+        self.faces.add_buttons(actions)
+        self._buttons.addLayout(
+            button_row(actions, hidden="Hidden", missing="Missing", suggest="Suggest", copy="Copy last")
+        )
 
     def show_review(self) -> None:
         self.pages.setCurrentWidget(self.review)

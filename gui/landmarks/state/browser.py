@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from bayeslens.engine.errors import BayesLensError
@@ -11,6 +12,7 @@ from bayeslens.engine.landmarks.editing.session import Session
 from bayeslens.engine.landmarks.notes import some
 from bayeslens.engine.landmarks.scheme import Scheme
 from bayeslens.engine.landmarks.store.folder import LandmarkFolder
+from bayeslens.engine.landmarks.store.last_scheme import remember_scheme
 from bayeslens.gui.landmarks.state.opening import Opener
 from bayeslens.gui.landmarks.state.pictures import Decoded, Pictures
 from bayeslens.gui.widgets.bridge import JobRunner
@@ -25,6 +27,8 @@ class Browser(QObject):
     scanned = Signal(object, object)
     #: The shown image or its pixels changed.
     picture_changed = Signal()
+    #: An image that may be shown next has been decoded.
+    read_ahead = Signal()
     #: What the stores hold has changed.
     stored = Signal()
     failed = Signal(str)
@@ -50,6 +54,9 @@ class Browser(QObject):
         self._opener.previewed.connect(self._preview)
         self._opener.opened.connect(self._start)
         self._pictures.arrived.connect(self.picture_changed)
+        self._pictures.read_ahead.connect(self.read_ahead)
+        self._remembered: Scheme | None = None
+        self.stored.connect(self._remember_scheme)
 
     @property
     def scanning(self) -> bool:
@@ -60,6 +67,11 @@ class Browser(QObject):
         """The shown image, once it is decoded."""
         session = self._session
         return self._pictures.get(self._shown) if session.folder else None
+
+    @property
+    def upcoming(self) -> list[np.ndarray]:
+        """The pixels of the images that were read ahead."""
+        return [view.pixels for view in self._pictures.upcoming()] if self._session.folder else []
 
     def open(self, path: Path, name: str | None = None) -> None:
         if self.may_leave():
@@ -108,6 +120,11 @@ class Browser(QObject):
                 [self._shown, *(folder.path / folder.images[row] for row in self.neighbours())]
             )
         self.picture_changed.emit()
+
+    def _remember_scheme(self) -> None:
+        if (folder := self._session.folder) and folder.scheme is not self._remembered:
+            self._remembered = folder.scheme
+            remember_scheme(folder.scheme)
 
     def _preview(self, decoded: Decoded) -> None:
         self._scanner.cancel()

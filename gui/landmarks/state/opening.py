@@ -10,9 +10,10 @@ from PySide6.QtCore import QObject, Signal
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.images import is_image_name
 from bayeslens.engine.landmarks.formats.reading import read_landmarks
-from bayeslens.engine.landmarks.learning.suggester import template_suggester
+from bayeslens.engine.landmarks.learning.model import FolderModel
 from bayeslens.engine.landmarks.store.directory import Store
 from bayeslens.engine.landmarks.store.folder import LandmarkFolder
+from bayeslens.engine.landmarks.store.last_scheme import last_scheme
 from bayeslens.gui.landmarks.state.pictures import Decoded, decode
 from bayeslens.gui.widgets.bridge import JobRunner
 
@@ -38,10 +39,10 @@ class Opener(QObject):
             return root, wanted, decode(root / first) if first else None
 
         def list_tree(root: Path, wanted: str | None) -> tuple[LandmarkFolder, str | None]:
-            folder = LandmarkFolder(root)
+            folder = LandmarkFolder(root, default_scheme=last_scheme())
             if not folder.images:
                 raise BayesLensError(f"There are no images in {root} or its subfolders.")
-            template_suggester(folder.scheme)  # Its first use imports for longer than the window may stall.
+            FolderModel(folder.scheme)  # Its first use imports for longer than the window may stall.
             return folder, wanted or folder.store.last_image()
 
         def show(result: tuple[Path, str | None, Decoded | None]) -> None:

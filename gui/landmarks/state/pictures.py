@@ -37,6 +37,8 @@ def decode(path: Path) -> Decoded:
 class Pictures(QObject):
     #: The image to show has been decoded.
     arrived = Signal()
+    #: So has one of those that may come next.
+    read_ahead = Signal()
 
     def __init__(self, runner: JobRunner) -> None:
         super().__init__(runner)
@@ -51,6 +53,10 @@ class Pictures(QObject):
 
     def get(self, path: Path) -> Decoded | None:
         return self._decoded.get(path)
+
+    def upcoming(self) -> list[View]:
+        """Those that were read ahead, the likeliest next one first."""
+        return [found.view for path in self._wanted[1:] if (found := self._decoded.get(path)) and found.view]
 
     def reset(self, first: Decoded) -> None:
         self._runner.cancel()
@@ -77,6 +83,8 @@ class Pictures(QObject):
             self._decoded[path] = decoded
             if path == self._wanted[0]:
                 self.arrived.emit()
+            else:
+                self.read_ahead.emit()
         self._read_ahead()
 
     def _read_ahead(self) -> None:

@@ -9,7 +9,7 @@ import os
 import random
 import shutil
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pytest
@@ -19,6 +19,7 @@ from PIL import Image
 from bayeslens.engine import BayesLensError, read_folder
 from bayeslens.engine.landmarks.annotation import Annotation, PointState
 from bayeslens.engine.landmarks.editing.session import Session
+from bayeslens.engine.landmarks.marks import Spot
 from bayeslens.engine.landmarks.scheme import Scheme, built_in_scheme
 from bayeslens.engine.landmarks.store.content import content_of
 from bayeslens.engine.landmarks.store.exporting import write_landmarks
@@ -26,6 +27,7 @@ from bayeslens.engine.landmarks.store.folder import LandmarkFolder
 
 SEQUENCES, STEPS = int(os.environ.get("BAYESLENS_SEQUENCES", 4)), 30
 ONCE_FAILED = (26, 35, 117, 135, 198, 216, 268, 340, 355)  # Each found another fault in a long run.
+SUGGESTING = 0.15  # The share of steps after which an image gets suggestions.
 FIVE = built_in_scheme(5).keys
 KEYS = (*FIVE, "mole", "scar")
 SUBFOLDERS = ("", "ann", "bob")
@@ -50,8 +52,12 @@ class Window:
 
 
 class World:
-    def __init__(self, root, user_data, disk, chance):
+    def __init__(self, root, user_data, disk, seed):
+        chance = random.Random(seed)
         self.root, self.user_data, self.disk, self.chance = root, user_data, disk, chance
+        self.extras = random.Random(
+            -seed - 1
+        )  # Drawn apart, so that each seed still makes the sequence that once failed.
         self.files, self.log, self.pictures = {}, [], 0
         self.placed = {}  # The last point of each picture and key, with its file.
         self._all_files = set()
@@ -143,13 +149,26 @@ class World:
         keys = session.folder.scheme.keys
         rows = [at for at, key in enumerate(keys) if key in KEYS]
         rows = rows if self.chance.random() < 0.4 else [self.chance.choice(rows)]
-        face = session.faces[0] if session.faces else Annotation.blank(len(keys))
+        face = next(iter(session.marks.own_faces), Annotation.blank(len(keys)))
         face = face.with_points(rows, [self._point(file, keys[at]) for at in rows], PointState.PLACED)
-        session.edit("", (face, *session.faces[1:]), 0)
+        marks = session.marks.with_faces((face, *session.marks.own_faces[1:]))
+        if self.extras.random() < 0.3:
+            marks = replace(marks, dismissed=(*marks.dismissed, Spot(1000 * file.picture, len(self.log), 5)))
+        session.edit_marks("", marks)
         assert not session.saves.error
         # A window on a subfolder knows nothing of the points that an image had, or has, outside it.
         file.untraceable |= file.changed_folder and session.folder.path != self.root
         return self.windows.index(window), session.image, rows
+
+    def suggest(self):
+        """As "Suggest for the whole folder" does, with a face that lies far from every marked one."""
+        folder = LandmarkFolder(self.root)
+        count, image = len(folder.scheme), self.extras.choice(folder.images)
+        found = Annotation(
+            np.full((count, 2), -9000), "", np.full(count, PointState.SUGGESTED), automatic=True
+        )
+        folder.save_suggestions(image, folder.scheme, lambda marks: marks.adding([found]))
+        return image
 
     def change_scheme(self):
         window = self.chance.choice(self.windows)
@@ -189,10 +208,11 @@ class World:
 
     def _shown(self, top):
         folder, shown = LandmarkFolder(top), {}
-        for image, faces in folder.scan():
+        for image, marks in folder.scan_marks():
             name = (top / image).relative_to(self.root).as_posix()
             shown[name] = set()
-            for face in faces:
+            assert all(spot.x == 1000 * self.files[name].picture for spot in marks.dismissed)
+            for face in marks.own_faces:
                 own = zip(folder.scheme.keys, face.points.tolist(), strict=True)
                 for key, (x, y, *_) in [*own, *face.other_points.items()]:
                     if not np.isnan(x):
@@ -254,6 +274,8 @@ class World:
         self.log.append(action.__name__)
         self.log[-1] = action.__name__, action()
         time.sleep(0.005 * (action in on_disk))
+        if self.extras.random() < SUGGESTING:
+            self.log.append(("suggest", self.suggest()))
         self._all_files.update(self.files.values())
         for file in self.files.values():
             # A file that was both edited and moved, unseen in between, has nothing left to be known by.
@@ -265,7 +287,7 @@ class World:
 def test_no_sequence_loses_or_misplaces_a_point(tmp_path, user_data, monkeypatch, seed):
     monkeypatch.setattr(os, "fsync", lambda _: None)
     disk = OddDisk(monkeypatch, tmp_path, ignores_case=seed % 2)
-    world = World(tmp_path / "tree", user_data, disk, random.Random(seed))
+    world = World(tmp_path / "tree", user_data, disk, seed)
     try:
         for _ in range(STEPS):
             world.step()

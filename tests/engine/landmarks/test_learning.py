@@ -20,7 +20,8 @@ from bayeslens.engine.landmarks.annotation import PointState
 from bayeslens.engine.landmarks.geometry import EyeFrame, as_complex, as_pairs
 from bayeslens.engine.landmarks.learning import assist, gradients
 from bayeslens.engine.landmarks.learning.eyes import DOUBTFUL, EyeFinder
-from bayeslens.engine.landmarks.learning.suggester import template_suggester
+from bayeslens.engine.landmarks.learning.model import FolderModel
+from bayeslens.engine.landmarks.learning.training import FolderTrainer
 
 EYES = ([0], [1])
 
@@ -135,8 +136,8 @@ def test_bad_input_is_named(drawn, suggester):
             call()
 
 
-def test_a_correction_pulls_near_suggestions_and_no_settled_point(scheme, drawn):
-    helper, image = template_suggester(scheme), drawn.images[0]
+def test_a_correction_pulls_near_suggestions_and_no_settled_point(scheme):
+    helper, image = FolderModel(scheme), np.zeros((130, 92))
     blank = Annotation.blank(22)
     eyes = blank.with_points([0, 1], [(26, 48), (66, 48)], PointState.PLACED)
     before = assist.after_correction(blank, eyes, helper, image)
@@ -157,7 +158,7 @@ def test_only_finished_faces_are_learned_from(scheme, drawn, tmp_path):
         faces.append(Annotation(drawn.points[at], path=tmp_path / f"{at}.png"))
     faces[0] = faces[0].with_points(5, state=PointState.SUGGESTED)
     (tmp_path / "1.png").unlink()
-    assert assist.FolderTrainer(scheme).learn(faces).face_count == 3
+    assert FolderTrainer(scheme).learn(faces).face_count == 3
 
 
 def test_eyes_are_found_in_thresholded_scenes_after_training_on_crops(drawn, finder, rng, tmp_path):

@@ -5,6 +5,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 
 from bayeslens.engine import Annotation, draw_faces, write_image
+from bayeslens.engine.landmarks.learning import model
 from bayeslens.engine.landmarks.scheme import built_in_scheme
 from bayeslens.engine.landmarks.store.folder import LandmarkFolder, write_annotations
 from bayeslens.gui.landmarks import transfer
@@ -26,6 +27,12 @@ def answers(monkeypatch):
 
     monkeypatch.setattr(transfer, "confirm", Answers())
     return transfer.confirm
+
+
+@pytest.fixture
+def missed(monkeypatch):
+    """The shipped detector finds nothing, so the user begins each face with clicks."""
+    monkeypatch.setattr(model, "detect_faces", lambda image: [])
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,8 @@ from bayeslens.engine.landmarks.scheme import Scheme, built_in_scheme
 from bayeslens.engine.landmarks.store.folder import write_annotations
 from bayeslens.gui.landmarks.transfer import ExportDialog
 
+pytestmark = pytest.mark.usefixtures("missed")
+
 
 @pytest.fixture
 def export(answer_dialogs):

@@ -6,9 +6,12 @@ import sys
 import time
 from pathlib import Path
 
+import pytest
 from numpy.testing import assert_allclose
 
 from bayeslens.engine import read_folder
+
+pytestmark = pytest.mark.usefixtures("missed")
 
 
 def test_reopening_resumes_where_the_user_was(start, open_window, settle, drawn):
@@ -19,11 +22,6 @@ def test_reopening_resumes_where_the_user_was(start, open_window, settle, drawn)
     tab = open_window("Landmarks").current_tab
     settle(tab)
     assert (tab.session.image, tab.editor.current) == ("2.png", 1)
-
-
-def test_looking_leaves_a_folder_as_it_is(start, folder):
-    start().go("D", "Z", "A")
-    assert all(path.suffix == ".png" for path in folder.iterdir())
 
 
 def test_a_full_disk_is_told_and_the_edit_is_saved_when_there_is_room(

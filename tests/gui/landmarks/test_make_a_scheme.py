@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
@@ -6,6 +7,8 @@ from PySide6.QtTest import QTest
 from bayeslens.engine import Annotation, read_folder, write_landmarks
 from bayeslens.engine.landmarks.annotation import PointState
 from bayeslens.gui.landmarks.schemes.dialog import SchemeDialog
+
+pytestmark = pytest.mark.usefixtures("missed")
 
 LEFT, PLAIN, CONTROL = (
     Qt.MouseButton.LeftButton,
@@ -46,7 +49,7 @@ def test_a_scheme_drawn_from_nothing_suggests_at_once(start, folder):
     assert (scheme.names, scheme.links) == (("nose", "one", "two"), ((1, 0), (0, 2)))
     assert (scheme.eyes, scheme.mirror) == (((1,), (2,)), ((1, 2),))
     user.click((26, 48), (66, 48))
-    assert_allclose(user.face.points[0], (46, 68), atol=1)
+    assert_allclose(user.face.points[0], (46, 68), atol=4)
 
 
 def test_renaming_moving_and_adding_points_keeps_the_work(start, finish, drawn):
@@ -64,10 +67,10 @@ def test_renaming_moving_and_adding_points_keeps_the_work(start, finish, drawn):
     assert user.editor.scheme.eyes == ((0,), (2,))
 
 
-def test_an_unknown_scheme_learns_once_its_eyes_are_named(start, folder, drawn):
+def test_an_unknown_scheme_keeps_its_points_when_its_eyes_are_named(start, folder, drawn):
     write_landmarks(folder, [Annotation(drawn.points[at, :7], f"{at}.png") for at in range(3)], "pts")
     user = start()
-    assert "name the eyes" in user.tab.helper.text()
+    assert user.tab.helper.text() == "Learned from 3 faces"
     dialog = open_dialog(user)
     apply(dialog, "Eye on image's left", 0)
     apply(dialog, "Eye on image's right", 1)

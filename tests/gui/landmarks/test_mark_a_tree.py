@@ -10,6 +10,8 @@ from bayeslens.engine import Annotation, read_folder, write_landmarks
 from bayeslens.engine.landmarks.annotation import Status
 from bayeslens.gui.landmarks import transfer
 
+pytestmark = pytest.mark.usefixtures("missed")
+
 
 @pytest.fixture
 def tree(folder):

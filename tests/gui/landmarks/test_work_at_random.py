@@ -4,12 +4,12 @@ import random
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from bayeslens.engine.landmarks.annotation import same_faces
+from bayeslens.engine.landmarks.annotation import Status, same_faces
 from bayeslens.engine.landmarks.scheme import built_in_scheme
-from bayeslens.engine.landmarks.store.folder import LandmarkFolder
+from bayeslens.engine.landmarks.store.folder import LandmarkFolder, accepted
 
 KEYS = [
-    *"ADUJSWFHMCGNXQEZTLBK0+-.,",
+    *"ADUJSWFHMCGNOVXQEZTLBK0+-.,",
     *(
         "Return",
         "Return",
@@ -23,7 +23,7 @@ KEYS = [
         "Ctrl+Up",
         "Ctrl+A",
     ),
-    *("Ctrl+Z", "Ctrl+Z", "Ctrl+Y", "R"),
+    *("Ctrl+Z", "Ctrl+Z", "Ctrl+Y", "R", "Shift+G", "Shift+Return"),
 ]
 
 
@@ -58,8 +58,8 @@ def test_whatever_is_done_the_disk_agrees_with_the_window(start, finish, folder,
         QTest.mouseRelease(user.view, held)
     user.settle()
     disk = LandmarkFolder(folder)
+    known = {image: user.session.faces_of(image) for image in disk.images}
     for image in disk.images:
-        known = user.session.faces_of(image)
-        offered = not disk.faces(image) and not any(face.confirmed.any() for face in known)
-        assert offered or same_faces(known, disk.faces(image))
+        assert same_faces(accepted(known[image]), accepted(disk.faces(image)))
+        assert (user.session.status(image) == Status.NO_FACE) == (disk.marks(image).status == Status.NO_FACE)
     assert sum(user.session.counts.values()) == 12
