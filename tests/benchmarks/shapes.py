@@ -244,7 +244,7 @@ def shapes():
         ]
         eyes = np.abs(np.diff(as_complex(marked.scheme.eye_centres(points))))
         estimates = {
-            "BayesLens": with_estimates(partial),
+            "BayesLens": with_estimates(partial, marked.scheme),
             "splines": as_complex(splines),
             "mean shape": (reference - offset) / factor,
         }

@@ -2,15 +2,11 @@
 
 import numpy as np
 
-from bayeslens.engine.jobs import checkpoint
+from bayeslens.engine.landmarks.analysis.expectation import CLICK_ERROR, completed_deviations, held_out
 from bayeslens.engine.landmarks.geometry import as_pairs
-from bayeslens.engine.landmarks.learning.shape import ShapeModel, stacked, unstacked
-
-_FOLDS = 5
-_MAX_TRAINING, _MAX_BLOCK = 500, 250  # Faces and points at a time; they bound the time.
+from bayeslens.engine.landmarks.learning.shape import unstacked
 
 # The settings below are empirical; the benchmark "review" measures them.
-_CLICK_ERROR = 0.008  # In eye distances. Nothing finer counts, however alike the faces are.
 _PLAIN_WEIGHT = 0.8  # Of the distance from the mean shape.
 _USUAL_QUANTILE, _USUAL_MEDIANS = 0.93, 3.5  # Offsets beyond either are not taken for the usual.
 _PRIOR_FACES = 4  # The weight of all points' scatter in that of one.
@@ -24,34 +20,18 @@ def point_scores(shapes: np.ndarray, trusted: np.ndarray) -> tuple[np.ndarray, n
 
     Each face is judged by a model that has not seen it.
     """
-    count, folds = shapes.shape[1], np.arange(len(shapes)) % _FOLDS
     offsets, plain = np.zeros((2, *shapes.shape), complex)
-    blocks = count // _MAX_BLOCK + 1
-    for fold in range(_FOLDS):
-        checkpoint()
-        pool = shapes[(folds != fold) & trusted] if (trusted & (folds != fold)).any() else shapes
-        model = ShapeModel.fit(pool[:: len(pool) // _MAX_TRAINING + 1])
-        rows = np.flatnonzero(folds == fold)
-        plain[rows] = np.nan_to_num(shapes[rows] - model.mean)
-        for block in range(blocks):
-            points = np.arange(block, count, blocks)
-            offsets[np.ix_(rows, points)] = _surprises(shapes[np.ix_(rows, points)], model, points)
+    for rows, points, model in held_out(shapes, trusted):
+        block = np.ix_(rows, points)
+        plain[block] = np.nan_to_num(shapes[block] - model.mean[points])
+        # Each coordinate less its expectation given all the others is (P·x)ᵢ / Pᵢᵢ, for the precision matrix P.
+        deviations, precision = completed_deviations(shapes[block], model, points)
+        offsets[block] = unstacked(deviations @ precision / np.diag(precision))
     known = ~np.isnan(shapes)
     # A whole part that is out of place fools its neighbours, so the plain distance counts too.
     return np.maximum(_standardised(offsets, known), _PLAIN_WEIGHT * _standardised(plain, known)), np.abs(
         offsets
     )
-
-
-def _surprises(shapes: np.ndarray, model: ShapeModel, points: np.ndarray) -> np.ndarray:
-    """Each coordinate less its expectation given all the others: (P·x)ᵢ / Pᵢᵢ for the precision matrix P."""
-    precision = np.linalg.inv(model.covariance(points, points) + _CLICK_ERROR**2 * np.eye(2 * len(points)))
-    deviations = stacked(shapes - model.mean[points])
-    for row in np.flatnonzero(np.isnan(deviations).any(axis=1)):
-        absent = np.isnan(deviations[row])
-        pushed = precision[np.ix_(absent, ~absent)] @ deviations[row, ~absent]
-        deviations[row, absent] = -np.linalg.solve(precision[np.ix_(absent, absent)], pushed)
-    return unstacked(deviations @ precision / np.diag(precision))
 
 
 def _standardised(offsets: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -72,7 +52,7 @@ def _standardised(offsets: np.ndarray, known: np.ndarray) -> np.ndarray:
     scatter = (scatter + _PRIOR_FACES * scatter.sum(axis=0) / counts.sum()) / (counts + _PRIOR_FACES)[
         :, None, None
     ]
-    scatter += (_ROUNDNESS * np.trace(scatter, axis1=1, axis2=2)[:, None, None] + _CLICK_ERROR**2) * np.eye(2)
+    scatter += (_ROUNDNESS * np.trace(scatter, axis1=1, axis2=2)[:, None, None] + CLICK_ERROR**2) * np.eye(2)
     pairs = as_pairs(offsets)
     scores = _SCORE_SCALE * np.sqrt(np.einsum("nki,kij,nkj->nk", pairs, np.linalg.inv(scatter), pairs))
     # A face that is unusual all over, as in a turned head, is allowed more at each point.

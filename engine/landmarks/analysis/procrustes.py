@@ -10,15 +10,17 @@ from functools import cached_property
 import numpy as np
 
 from bayeslens.engine.errors import BayesLensError
+from bayeslens.engine.landmarks.analysis.expectation import expected_shapes
 from bayeslens.engine.landmarks.analysis.marked import MarkedFaces, naming
 from bayeslens.engine.landmarks.geometry import as_complex, as_pairs
-from bayeslens.engine.landmarks.missing import fill_missing
+from bayeslens.engine.landmarks.scheme import Scheme
 
 FEWEST_POINTS = 3
 
 _LEAST_SIZE = 1e-6  # Pixels. Points that are closer than this lie on one spot.
 _ROUGH_ROUNDS = 4  # Of fitting shapes with gaps to their mean. Faces settle in two.
-_LEAST_EYE_DISTANCE = 0.01  # In centroid sizes. Closer eyes do not say which way is up.
+_FACE_RADIUS = 0.8  # In eye distances: how far a face's points lie from their centre.
+_LEAST_EYE_DISTANCE = 0.05  # In such radii. Closer eyes do not say which way is up.
 
 
 def centroid_sizes(shapes: np.ndarray) -> np.ndarray:
@@ -54,19 +56,38 @@ def mean_shape(shapes: np.ndarray) -> np.ndarray:
     return mean / np.linalg.norm(mean) * np.exp(1j * np.angle(np.sum(units @ mean.conj())))
 
 
-def with_estimates(shapes: np.ndarray) -> np.ndarray:
-    """N×K shapes in any frames, with each NaN estimated from the shape's other points and the other shapes."""
-    known = ~np.isnan(shapes)
-    if known.all():
+def with_estimates(shapes: np.ndarray, scheme: Scheme) -> np.ndarray:
+    """N×K shapes in any frames, with each NaN estimated from the shape's other points and the other shapes.
+
+    A point that no shape has stays NaN.
+    """
+    seen = ~np.isnan(shapes).all(axis=0)
+    if not np.isnan(shapes[:, seen]).any():
         return shapes
-    mean = shapes[known.sum(axis=1).argmax()]
+    mean = shapes[np.isnan(shapes).sum(axis=1).argmin()]
     for _ in range(_ROUGH_ROUNDS):
-        mean = (mean - np.nanmean(mean)) / np.nanstd(mean)
+        mean = _levelled((mean - np.nanmean(mean)) * _FACE_RADIUS / np.nanstd(mean), scheme)
         factor, offset = best_fits(shapes, mean)
         fitted = shapes * factor + offset
         with np.errstate(invalid="ignore"):
             mean = np.nansum(fitted, axis=0) / np.isfinite(fitted).sum(axis=0)
-    return np.where(known, shapes, (as_complex(fill_missing(as_pairs(fitted))) - offset) / factor)
+    if np.isnan(factor).any() or np.isnan(mean[seen]).any():
+        raise BayesLensError("The faces have too few points in common to estimate the missing ones.")
+    fitted[:, seen] = expected_shapes(fitted[:, seen])
+    return np.where(np.isnan(shapes), (fitted - offset) / factor, shapes)
+
+
+def _eyes(shape: np.ndarray, scheme: Scheme) -> np.ndarray | None:
+    if scheme.eyes is None:
+        return None
+    eyes = as_complex(scheme.eye_centres(as_pairs(shape)))
+    return eyes if abs(eyes[1] - eyes[0]) > _LEAST_EYE_DISTANCE * np.nanstd(shape) else None
+
+
+def _levelled(shape: np.ndarray, scheme: Scheme) -> np.ndarray:
+    """Turned about the origin until its eyes are level, if it has any."""
+    eyes = _eyes(shape, scheme)
+    return shape if eyes is None else shape * np.exp(-1j * np.angle(eyes[1] - eyes[0]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,9 +130,8 @@ class Shapes:
             ),
         )
         rows = np.flatnonzero(~sparse & (estimate_missing | ~partial))
-        whole = with_estimates(positions[rows]) if len(rows) else positions[rows]
-        if np.isnan(whole).any():
-            raise BayesLensError("The faces have too few points in common to estimate the missing ones.")
+        used = np.where(wanted & common, marked.positions[rows], complex(np.nan, np.nan))
+        whole = with_estimates(used, marked.scheme)[:, points]
         return cls(noted.take(rows), rows, points, whole)
 
     def __len__(self) -> int:
@@ -123,9 +143,7 @@ class Shapes:
     @cached_property
     def mean(self) -> np.ndarray:
         """k positions: the Procrustes mean, of centroid size 1, with the eyes level where it has eyes."""
-        mean = mean_shape(self.positions)
-        eyes = self.eyes_of(mean)
-        return mean if eyes is None else mean * np.exp(-1j * np.angle(eyes[1] - eyes[0]))
+        return _levelled(self.in_scheme(mean_shape(self.positions)), self.marked.scheme)[self.points]
 
     @cached_property
     def coordinates(self) -> np.ndarray:
@@ -146,7 +164,4 @@ class Shapes:
 
     def eyes_of(self, shape: np.ndarray) -> np.ndarray | None:
         """The two eye centres of a shape of k positions, image-left first, if it has usable ones."""
-        if self.marked.scheme.eyes is None:
-            return None
-        eyes = as_complex(self.marked.scheme.eye_centres(as_pairs(self.in_scheme(shape))))
-        return eyes if abs(eyes[1] - eyes[0]) > _LEAST_EYE_DISTANCE * centroid_sizes(shape) else None
+        return _eyes(self.in_scheme(shape), self.marked.scheme)

@@ -16,10 +16,10 @@ from bayeslens.engine.landmarks.analysis.measurements_file import (
     read_measurements,
 )
 from bayeslens.engine.landmarks.analysis.modes import Modes
-from bayeslens.engine.landmarks.analysis.procrustes import Shapes
+from bayeslens.engine.landmarks.analysis.procrustes import Shapes, best_fits, mean_shape, with_estimates
 from bayeslens.engine.landmarks.analysis.reading import read_marked
 from bayeslens.engine.landmarks.annotation import Details, PointState
-from bayeslens.engine.landmarks.geometry import as_pairs
+from bayeslens.engine.landmarks.geometry import as_complex, as_pairs
 from bayeslens.engine.landmarks.scheme import Scheme, numbered_names
 from bayeslens.engine.landmarks.store.folder import LandmarkFolder
 
@@ -224,7 +224,20 @@ def test_missing_hidden_and_suggested_points_are_each_handled_and_named(
     assert lacking(table("--no-hidden", "--suggestions")[0], "mouth width") == {"a/0.png", "b/1.png"}
     rows, printed = table("--estimate-missing")
     assert lacking(rows, "mouth width") == {"a/0.png", "a/2.png"} and not lacking(rows, "centroid_size")
-    assert procrustes(people["a/0.png"][1][0], coordinates(rows["a/0.png"]))[2] < 1e-4
+    marked = (np.delete(one, 2, axis=0) for one in (people["a/0.png"][1][0], coordinates(rows["a/0.png"])))
+    assert procrustes(*marked)[2] < 1e-8, "the points that were marked must stay as they are"
+
+
+def test_estimates_of_missing_points_are_far_better_than_the_mean_shape(drawn, rng):
+    truth = as_complex(drawn.points) * rng.uniform(1, 3, (80, 1)) * np.exp(1j * rng.uniform(-1, 1, (80, 1)))
+    lost = rng.random(truth.shape) < 0.1
+    partial, mean = np.where(lost, np.nan, truth), mean_shape(truth)
+    factor, offset = best_fits(partial, mean)
+    ours, plain = (
+        abs(one - truth)[lost].mean()
+        for one in (with_estimates(partial, drawn.scheme), (mean - offset) / factor)
+    )
+    assert ours < 0.6 * plain
 
 
 def test_a_point_that_few_faces_have_costs_the_others_nothing(rng):
