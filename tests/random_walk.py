@@ -241,7 +241,7 @@ class Walk:
         elif title == "LandmarksTab" and tab.session.folder and not tab.session.problem:
             self._settle(tab, lambda: tab.session.unsaved)
             session = tab.session
-            if session.image and not session.untouched:
+            if session.image and session.touched:
                 assert same_faces(LandmarkFolder(session.folder.path).faces(session.image), session.faces)
         elif title == "RestoreTab" and tab.jobs.current == "photos":
             self._settle(tab, lambda: tab.photo.runner.busy)

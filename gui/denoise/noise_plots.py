@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from bayeslens.engine.denoising.colour import CHANNEL_NAMES
@@ -29,9 +28,9 @@ class NoisePlots(QWidget):
         self._level.setToolTip(plain_tip(_LEVEL_TIP))
         self._spectrum.setToolTip(plain_tip(_SPECTRUM_TIP))
         self._legend = self._spectrum.add_legend(offset=(-4, 4), verticalSpacing=-6)
-        self._level_curve = self._level.plot(pen=pg.mkPen(SERIES_COLOURS[0], width=2))
+        self._level_curve = self._level.plot(pen=self._level.line_pen(SERIES_COLOURS[0]))
         self._spectrum_curves = [
-            self._spectrum.plot(name=name, pen=pg.mkPen(SERIES_COLOURS[colour], width=2))
+            self._spectrum.plot(name=name, pen=self._spectrum.line_pen(SERIES_COLOURS[colour]))
             for name, colour in zip(CHANNEL_NAMES, (0, 3, 2), strict=True)
         ]
         layout = QVBoxLayout(self)

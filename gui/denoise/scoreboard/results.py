@@ -1,6 +1,5 @@
 """A scoreboard's two tables and its plots."""
 
-import html
 from dataclasses import replace
 
 from PySide6.QtCore import Qt, Signal
@@ -15,6 +14,7 @@ from bayeslens.engine.wording import counted
 from bayeslens.gui.denoise.scoreboard.table import Entry, ScoreTable
 from bayeslens.gui.widgets.charts import ChartsView
 from bayeslens.gui.widgets.choice import Choice
+from bayeslens.gui.widgets.plot import legend_text
 from bayeslens.gui.widgets.text import ElidedLabel, heading, labelled, plain_tip
 
 _HEADER_TIPS = {
@@ -77,7 +77,7 @@ class Results(QWidget):
             usual = chosen, "mmse", summary.default_baseline(setup)
             self.baseline.set_value(next(each for each in usual if each in baselines))
         self._baseline_group.setVisible(len(baselines) > 1)
-        self.caption.setText(summary.describe_setup(setup))
+        self.caption.setText(summary.describe(board))
         self.caption.setToolTip(plain_tip(self.caption.text()))
         self._show_means(board)
         self._show_each(board)
@@ -86,13 +86,9 @@ class Results(QWidget):
             plot.setVisible(at < len(figure.charts))
             if at < len(figure.charts):
                 plot.show_charts(replace(figure, charts=figure.charts[at : at + 1]))
-                plot.plots[0].plotItem.legend.hide()
+                plot.legend.hide()
         inks = {curve.label: curve.ink for chart in figure.charts for curve in chart.curves}
-        self.key.setText(
-            "&ensp; ".join(
-                f"<nobr><font color={ink}>●</font> {html.escape(label)}</nobr>" for label, ink in inks.items()
-            )
-        )
+        self.key.setText(legend_text(("●", ink, label) for label, ink in inks.items()))
 
     def _show_means(self, board: Board) -> None:
         summaries = self._summaries = summary.summarise(board, self.baseline.value())

@@ -4,16 +4,19 @@ import math
 import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 
 from bayeslens.engine.denoising.compare.results import NOISY, duration
 from bayeslens.engine.denoising.compare.scoreboard.board import Board, Score, Setup
 from bayeslens.engine.denoising.methods import DENOISERS
-from bayeslens.engine.figures import Chart, Charts, Curve, TextTable
+from bayeslens.engine.figures import SERIES_COLOURS, Chart, Charts, Curve, TextTable
 from bayeslens.engine.wording import counted
 
 CONFIDENCE = 0.95
 #: Headers of the table.
 PSNR, GAIN, INTERVAL = "PSNR (dB)", "Gain (dB)", f"{CONFIDENCE:.0%} interval"
+# As in the experiments and on the Patch page.
+_USUAL_COLOURS = {"mmse": 0, "random-omp": 1, "auto": 2, "map": 3, "median": 4}
 
 
 @dataclass(frozen=True)
@@ -159,11 +162,14 @@ def summary_table(board: Board, baseline: str | None = None) -> TextTable:
     best = {(row, list(columns).index(header)) for row, header in best_cells(setup, summaries)}
     rows = zip(*([text for text, _ in cells] for cells in columns.values()), strict=True)
     gain = f" The gain is over {setup.title(baseline)}, image by image." * (len(setup.methods) > 1)
-    return TextTable(tuple(columns), tuple(rows), f"{describe_setup(setup)}{gain}", best)
+    return TextTable(tuple(columns), tuple(rows), f"{describe(board)}{gain}", best)
 
 
-def describe_setup(setup: Setup) -> str:
+def describe(board: Board) -> str:
     """A sentence that says what was scored, with the options that are not at their defaults."""
+    setup = board.setup
+    lacking = not board.complete or any(score.problem for score in board.scores.values())
+    images = "up to " * (lacking and len(setup.images) > 1) + counted(len(setup.images), "image")
     noise = f"{setup.added} noise added (seed {setup.options['seed']})" if setup.added else "real noise"
     changed = {
         f"{option.label.lower()} {setup.options[option.name]}": None
@@ -172,7 +178,7 @@ def describe_setup(setup: Setup) -> str:
         for option in DENOISERS[method].options
         if option.name != "seed" and setup.options[option.name] != option.default
     }
-    return f"Means over {counted(len(setup.images), 'image')} with {', '.join([noise, *changed])}."
+    return f"Means over {images} with {', '.join([noise, *changed])}."
 
 
 def charts(board: Board) -> Charts:
@@ -182,7 +188,7 @@ def charts(board: Board) -> Charts:
     """
     setup, summaries = board.setup, sorted(summarise(board), key=lambda each: each.level or 0)
     lines, points = [], []
-    for colour, method in enumerate(method for method in setup.methods if method != NOISY):
+    for method, colour in _colours([method for method in setup.methods if method != NOISY]).items():
         own = [each for each in summaries if each.method == method and each.psnr is not None]
         title, psnrs, times = setup.title(method), _known(s.psnr for s in own), _known(s.seconds for s in own)
         if own:
@@ -194,7 +200,7 @@ def charts(board: Board) -> Charts:
     several = len(setup.levels) > 1
     against_time = Chart("Seconds for an image", PSNR + ", mean over σ" * several, tuple(points), log_x=True)
     against_sigma = [Chart("Noise σ", PSNR, tuple(lines))] * several
-    return Charts("Scoreboard", (*against_sigma, against_time), describe_setup(setup))
+    return Charts("Scoreboard", (*against_sigma, against_time), describe(board))
 
 
 def number(value: float | None, form: str) -> str:
@@ -203,6 +209,15 @@ def number(value: float | None, form: str) -> str:
         if value is None or math.isnan(value)
         else format(value, form).replace("-", "−").replace("inf", "∞")
     )
+
+
+def _colours(methods: Sequence[str]) -> dict[str, int]:
+    """Each method's place in the palette. Those without a usual one take the free ones first."""
+    taken = {_USUAL_COLOURS.get(method) for method in methods}
+    others = cycle(sorted(range(len(SERIES_COLOURS)), key=taken.__contains__))
+    return {
+        method: _USUAL_COLOURS[method] if method in _USUAL_COLOURS else next(others) for method in methods
+    }
 
 
 def _known(values: Iterable[float | None]) -> list[float]:
