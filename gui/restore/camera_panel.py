@@ -100,13 +100,15 @@ class CameraPanel(QWidget):
         edges = [pg.PlotCurveItem(levels, middle + sign * camera.noise_at(middle)) for sign in (-1, 1)]
         self.tone.addItem(pg.FillBetweenItem(*edges, brush=SERIES_COLOURS[0] + "50"))
         for curve, colour in zip(curves, _CHANNEL_COLOURS[len(curves)], strict=True):
-            self.tone.plot(levels, curve, pen=pg.mkPen(colour, width=2))
+            self.tone.plot(levels, curve, pen=self.tone.line_pen(colour))
         self.tone.setRange(xRange=(0, 255), yRange=(0, 255))
         kernel = np.pad(camera.blur_kernel(), 2)
         for axis in (1, 0):
             spread = kernel.sum(axis=axis)
             self.blur.plot(
-                np.arange(len(spread)) - len(spread) // 2, spread, pen=pg.mkPen(SERIES_COLOURS[axis], width=2)
+                np.arange(len(spread)) - len(spread) // 2,
+                spread,
+                pen=self.blur.line_pen(SERIES_COLOURS[axis]),
             )
 
 

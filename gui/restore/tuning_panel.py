@@ -42,11 +42,11 @@ class Dial(QWidget):
         self.plot.getAxis("left").setWidth(46)
         if logarithmic:
             self.plot.getAxis("bottom").setStyle(showValues=False)
-        self.curve = self.plot.plot(pen=pg.mkPen(SERIES_COLOURS[0], width=2))
+        self.curve = self.plot.plot(pen=self.plot.line_pen(SERIES_COLOURS[0]))
         self.automatic = self.plot.plot(
             pen=None, symbol="o", symbolSize=9, symbolBrush=SERIES_COLOURS[2], symbolPen=None
         )
-        self.line = pg.InfiniteLine(pen=pg.mkPen(SERIES_COLOURS[1], width=2))
+        self.line = pg.InfiniteLine(pen=self.plot.line_pen(SERIES_COLOURS[1]))
         self.plot.addItem(self.line, ignoreBounds=True)
         self.slider = SliderBox(1, 100, 1, logarithmic=logarithmic)
         self.slider.box.setAccessibleName(title)

@@ -19,7 +19,7 @@ def main_face(photo: Image, corrections: Corrections) -> FoundFace | None:
 
 
 def found_points(found: list[tuple[FoundFace, Alignment]], scheme: Scheme, marked: np.ndarray) -> np.ndarray:
-    """The N×K×2 points of found faces in a folder's scheme, in their crops. `marked` are those of its marked faces.
+    """The N×K×2 points of found faces in a folder's scheme, in their crops. `marked` holds its marked ones.
 
     In a scheme that the finder does not know, a point moves as the finder's nearest one does.
     """

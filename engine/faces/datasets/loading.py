@@ -18,13 +18,15 @@ from bayeslens.engine.files import PathLike, explaining_os_errors
 from bayeslens.engine.images import open_image, to_grey
 from bayeslens.engine.jobs import parallel_map, stage
 from bayeslens.engine.landmarks.annotation import Annotation
-from bayeslens.engine.landmarks.finding import FoundFace
+from bayeslens.engine.landmarks.finding import FoundFace, face_at
 from bayeslens.engine.landmarks.missing import estimated_eye_centres
-from bayeslens.engine.landmarks.scheme import Scheme
+from bayeslens.engine.landmarks.scheme import Scheme, is_built_in
 from bayeslens.engine.landmarks.store.folder import read_folder
 
 # Of a folder's photos without marks, so many are searched. Finding takes longer than fitting gains from more.
 _MOST_SEARCHED = 400
+# With fewer points a face tells nothing of its shape, by which a camera is checked, so the finder adds the rest.
+_FEW_POINTS = 5
 _SEARCH_ERROR = 0.12  # In eye distances: how far the finder may miss on a crop that is already aligned.
 
 
@@ -46,7 +48,7 @@ class FaceLoader:
     def load(
         self, folder: PathLike, *, size: Size = DEFAULT_SIZE, colour: bool = True, find: bool = False
     ) -> FaceSet:
-        """With `find`, a photo that has no marks gives its largest face, if one is found."""
+        """With `find`, a photo that has no marks gives its largest face, and one with few gets the other points."""
         require_size(size)
         with stage(0, 0.1):
             marked = read_folder(folder)
@@ -61,12 +63,17 @@ class FaceLoader:
                 "choose a smaller size, or a subfolder."
             )
         faces = _in_photos(Path(folder), marked.annotations, marked.scheme) if marked.annotations else []
+        sparse = {
+            face
+            for face, marks in zip(faces, marked.annotations, strict=True)
+            if find and is_built_in(marked.scheme) and np.isfinite(marks.points[:, 0]).sum() < _FEW_POINTS
+        }
         with_marks = {face.image for face in faces}
         bare = [image for image in marked.unfinished if find and image not in with_marks]
         searched = _evenly(bare, min(_MOST_SEARCHED, limit - len(faces)))
         faces += [FaceInPhoto(Path(folder), image) for image in searched]
         with stage(0.1, 1, "Finding faces" if searched else "Aligning faces"):
-            results = self._crop_all(faces, size)
+            results = self._crop_all(faces, size, sparse)
         crops = {at: result for at, result in enumerate(results) if isinstance(result, _Crop)}
         problems = [result for result in results if isinstance(result, str)]
         if not crops:
@@ -92,7 +99,9 @@ class FaceLoader:
             problems=(*problems, *marked.notes),
         ).regrouped(read_people(Path(folder), [face.image for face in faces]))
 
-    def _crop_all(self, faces: list[FaceInPhoto], size: Size) -> list[_Crop | str | None]:
+    def _crop_all(
+        self, faces: list[FaceInPhoto], size: Size, sparse: set[FaceInPhoto]
+    ) -> list[_Crop | str | None]:
         """For each face its crop, or what is wrong with it, or None if it was searched for in vain."""
         used: dict[tuple, _Crop | None] = {}
 
@@ -105,9 +114,10 @@ class FaceLoader:
                 with explaining_os_errors("read", face.path):
                     status = face.path.stat()
                 corrections = Corrections() if alignment else read_corrections(face.path)
-                key = face.path, status.st_mtime_ns, status.st_size, alignment or (size, repr(corrections))
+                finds = face.eyes is None or face in sparse
+                key = face.path, status.st_mtime_ns, status.st_size, alignment, size, finds, repr(corrections)
                 if key not in self._crops:
-                    self._crops[key] = _cut(face.path, alignment, size, corrections)
+                    self._crops[key] = _cut(face, size, corrections if finds else None)
             except BayesLensError as error:
                 return str(error)
             used[key] = self._crops[key]
@@ -131,11 +141,13 @@ def _evenly(names: list[str], most: int) -> list[str]:
     return [names[at * len(names) // count] for at in range(count)]
 
 
-def _cut(path: Path, marked: Alignment | None, size: Size, corrections: Corrections) -> _Crop | None:
-    photo, found = open_image(path).require_plane("Learning from faces"), None
-    if marked:
-        alignment = marked.snapped(photo.size)
-    elif found := main_face(photo, corrections):
+def _cut(face: FaceInPhoto, size: Size, corrections: Corrections | None) -> _Crop | None:
+    """Without `corrections` the finder is not asked."""
+    photo, found = open_image(face.path).require_plane("Learning from faces"), None
+    if face.eyes is not None:
+        alignment = Alignment.from_eyes(face.eyes, size).snapped(photo.size)
+        found = None if corrections is None else face_at(photo.values, face.eyes)
+    elif found := main_face(photo, corrections or Corrections()):
         alignment = Alignment.from_eyes(found.eyes, size).snapped(photo.size, _SEARCH_ERROR)
     else:
         return None
@@ -143,11 +155,16 @@ def _cut(path: Path, marked: Alignment | None, size: Size, corrections: Correcti
 
 
 def _points(crops: dict[int, _Crop], annotations: list[Annotation], scheme: Scheme) -> np.ndarray:
-    """N×K×2 in the crops' pixels. The marked faces come first."""
-    own = [crop.alignment.to_face(annotations[at].points) for at, crop in crops.items() if not crop.found]
-    marked = np.reshape(own, (-1, len(scheme), 2))
-    found = [(crop.found, crop.alignment) for crop in crops.values() if crop.found]
-    return np.concatenate([marked, found_points(found, scheme, marked)]) if found else marked
+    """N×K×2 in the crops' pixels: those that are marked, and otherwise the finder's."""
+    points = np.full((len(crops), len(scheme), 2), np.nan)
+    for row, (at, crop) in enumerate(crops.items()):
+        if at < len(annotations):
+            points[row] = crop.alignment.to_face(annotations[at].points)
+    found = {row: (crop.found, crop.alignment) for row, crop in enumerate(crops.values()) if crop.found}
+    if rows := list(found):
+        guessed = found_points(list(found.values()), scheme, points)
+        points[rows] = np.where(np.isnan(points[rows]), guessed, points[rows])
+    return points
 
 
 def _stacked(crops: list[_Crop], colour: bool) -> np.ndarray:

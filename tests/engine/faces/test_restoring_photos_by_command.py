@@ -135,6 +135,21 @@ def test_found_faces_join_the_marked_ones_in_the_folders_scheme(own_scheme):
     assert np.linalg.norm(faces.points - true_points, axis=2).mean() < 2  # A tenth of the eye distance.
 
 
+def test_a_face_with_only_its_eyes_marked_keeps_them_and_gets_the_other_points():
+    truth = write_faces(Path("some"), range(1), margin=10, marked=False)
+    eyes = np.where(np.arange(22)[:, None] < 2, truth.points + np.array([20, 10]), np.nan)
+    write_annotations(
+        "some",
+        truth.scheme,
+        [Annotation(own, f"{name}.png") for own, name in zip(eyes, truth.names, strict=True)],
+    )
+    faces = FaceLoader().load("some", size=SIZE, find=True)
+    errors = np.linalg.norm(
+        faces.points - truth.points[[truth.names.index(name[:-4]) for name in faces.names]], axis=2
+    )
+    assert not faces.unmarked and errors[:, :2].max() < 0.01 and errors.mean() < 2
+
+
 def test_only_so_many_photos_are_searched_and_all_are_restored(monkeypatch, capsys):
     monkeypatch.setattr(loading, "_MOST_SEARCHED", 8)
     write_faces(Path("clean"), range(4))
