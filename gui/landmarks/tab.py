@@ -21,7 +21,7 @@ from bayeslens.gui.landmarks import transfer
 from bayeslens.gui.landmarks.canvas.view import Canvas
 from bayeslens.gui.landmarks.commands import Commands
 from bayeslens.gui.landmarks.navigation import Navigation
-from bayeslens.gui.landmarks.panels.controls import button_row, unfocused
+from bayeslens.gui.landmarks.panels.controls import icon_button, unfocused
 from bayeslens.gui.landmarks.panels.faces import FacesPanel
 from bayeslens.gui.landmarks.panels.guide import Guide, prompt
 from bayeslens.gui.landmarks.panels.review import ReviewPanel
@@ -160,17 +160,20 @@ class LandmarksTab(Tab):
         opening = QAction(icon("folder"), "Open folder…", self, statusTip="Open a folder of faces")
         opening.triggered.connect(self._ask_folder)
         bar = QHBoxLayout()
-        bar.addWidget(unfocused(ActionButton(opening)))
+        bar.addWidget(unfocused(ActionButton(opening, "Open…")))
         bar.addWidget(self.schemes)
-        bar.addLayout(
-            button_row(self.commands, previous="Previous", next="Next", unfinished="Next unfinished")
-        )
+        for name in ("previous", "next"):
+            bar.addWidget(icon_button(self.commands[name]))
+        bar.addWidget(unfocused(ActionButton(self.commands["unfinished"], "Next unfinished")))
         bar.addSpacing(6)
         bar.addWidget(self.progress, 1)
         bar.addWidget(unfocused(ActionButton(self.commands["whole"], "Suggest all")))
-        bar.addWidget(self.uses.button)
+        bar.addWidget(unfocused(self.uses.button))
         bar.addWidget(unfocused(ActionButton(self.commands["export"], "Export…")))
-        bar.addWidget(unfocused(MainButton(self.commands["accept"], "Accept")))
+        self.commands["accept"].setIconText("Accept")
+        accept = unfocused(MainButton(self.commands["accept"]))
+        accept.setMinimumWidth(accept.sizeHint().width())  # Its text changes, and the row must not shift.
+        bar.addWidget(accept)
         self.side.add_buttons(self.commands)
         main = QWidget()
         column, words = QVBoxLayout(main), QHBoxLayout()

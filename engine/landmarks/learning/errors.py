@@ -16,11 +16,11 @@ from bayeslens.engine.landmarks.scheme import Scheme
 
 # Each field's share of the variance and its range in eye units. They maximise the likelihood of the errors on
 # the BioID, IMM and group sets.
-_WIDE = 0.1, 0.8
-_NEAR = 0.15, 0.15
-_ON_LINE = 0.15, 0.3
-_ALONG_LINE = 0.5, 0.6  # Points slide along their line together, since an edge looks the same all along.
-_OWN = 0.1
+_WIDE = 0.09, 0.65
+_NEAR = 0.19, 0.13
+_ON_LINE = 0.22, 0.32
+_ALONG_LINE = 0.15, 0.17  # Points slide along their line together, since an edge looks the same all along.
+_OWN = 0.075
 _PRIOR_FACES = 16  # The fields count as much as this many faces.
 _SCALE_FACES = 1  # The spreads' overall size counts as much as this many.
 _LEARNED_RANGE = 1.0  # Few faces show chance links between points further apart than this.

@@ -17,7 +17,7 @@ from bayeslens.engine.landmarks.scheme import Scheme, built_in_schemes
 # Lengths are in eye units. These were chosen on the BioID, IMM and group sets.
 _FOLLOWING_RANGE, _FOLLOWING_NOISE = 0.3, 0.05  # Of the field by which a point follows the mesh round it.
 _SPREAD_RANGE = 0.1  # A point takes the spread of the mesh points within about this distance.
-_LEAST_SPREAD = 0.02  # No two people click alike, however sure the network is.
+_LEAST_SPREAD = 0.035  # No two people click alike, however sure the network is.
 # A habit's variance, as a share of that of one face's errors: alike on both sides, and on one side only.
 _SYMMETRIC_HABIT, _LOPSIDED_HABIT, _OWN_HABIT = 1.0, 0.1, 0.5
 

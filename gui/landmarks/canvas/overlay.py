@@ -13,9 +13,9 @@ from bayeslens.gui.landmarks.canvas import drawing
 from bayeslens.gui.widgets.picture import to_qimage
 
 _EDGE = 9
-_LEAST_DOUBT, _FRAME_MARGIN = 12, 7
+_LEAST_DOUBT, _FRAME_MARGIN = 13, 11
 _BOX_MARGIN, _STALK = 14, 22
-_LOUPE_SIZE, _LOUPE_POWER = 168, 3.5
+_LOUPE_SIZE, _LOUPE_POWER, _LOUPE_CLEARANCE = 168, 3.5, 50
 _LINK_PENS = (QPen(QColor(0, 0, 0, 90), 1), QPen(QColor(255, 255, 255, 150), 1))
 
 
@@ -140,13 +140,24 @@ def _draw_handles(painter: QPainter, corners: np.ndarray) -> None:
         painter.drawRect(QRectF(x - 4, y - 4, 8, 8))
 
 
+def _loupe_frame(projection: Projection, centre: np.ndarray, face: Annotation) -> QRectF:
+    """The top left corner, unless the top right one keeps further from the mouse or covers less of the face."""
+    mouse, places = projection.to_screen(centre), projection.to_screen(face.points)
+
+    def hindrance(left: float) -> tuple[bool, int]:
+        middle, reach = np.array([left, 8]) + _LOUPE_SIZE / 2, _LOUPE_SIZE / 2
+        covered = (np.abs(places - middle) < reach + _LOUPE_CLEARANCE).all(axis=1)
+        return bool((np.abs(mouse - middle) < reach + _LOUPE_CLEARANCE).all()), int(covered.sum())
+
+    return QRectF(min((8, projection.size[0] - _LOUPE_SIZE - 8), key=hindrance), 8, _LOUPE_SIZE, _LOUPE_SIZE)
+
+
 def draw_loupe(
     painter: QPainter, editor: Editor, projection: Projection, centre: np.ndarray, levels: tuple[float, float]
 ) -> None:
-    """The image round `centre`, enlarged, in a corner away from it."""
+    """The image round `centre`, enlarged, in a corner that is out of the way."""
     assert editor.pixels is not None
-    crowded = (projection.to_screen(centre) < _LOUPE_SIZE + 60).all()
-    frame = QRectF(projection.size[0] - _LOUPE_SIZE - 8 if crowded else 8, 8, _LOUPE_SIZE, _LOUPE_SIZE)
+    frame = _loupe_frame(projection, centre, editor.stored_face)
     middle, scale = (
         np.array([frame.center().x(), frame.center().y()]),
         max(_LOUPE_POWER * projection.scale, 1.0),

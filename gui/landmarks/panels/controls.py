@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QHBoxLayout, QListWidget, QWidget
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QHBoxLayout, QListWidget, QToolButton, QWidget
 
 from bayeslens.gui.widgets.buttons import ActionButton
 
@@ -15,6 +15,15 @@ W = TypeVar("W", bound=QWidget)
 def unfocused(widget: W) -> W:
     widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     return widget
+
+
+def icon_button(action: QAction) -> QToolButton:
+    """A button with the action's icon alone, whose tip teaches the key."""
+    key = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+    action.setToolTip(f"{action.iconText()} ({key})")
+    button = unfocused(QToolButton())
+    button.setDefaultAction(action)
+    return button
 
 
 def button_row(actions: Mapping[str, QAction], **titles: str) -> QHBoxLayout:

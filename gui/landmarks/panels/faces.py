@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QIcon
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QVBoxLayout, QWidget
 
@@ -13,7 +13,7 @@ from bayeslens.gui.landmarks.canvas.overlay import face_title
 from bayeslens.gui.landmarks.panels.controls import button_row, unfocused
 from bayeslens.gui.widgets.typing_box import TypingBox
 
-_MOST_ROWS = 6
+_MOST_ROWS = 5
 _LONGEST_NAME = 200
 _STATES = {Status.DONE: PointState.PLACED, Status.SUGGESTED: PointState.SUGGESTED}
 
@@ -27,7 +27,7 @@ class FacesPanel(QWidget):
         self._editor = editor
         self._rows: list[tuple[str, Status]] = []
         self._named: tuple[str, int] | None = None  # The image and the face whose name is in the box.
-        self.list = unfocused(QListWidget(uniformItemSizes=True))
+        self.list = unfocused(QListWidget(uniformItemSizes=True, iconSize=QSize(14, 14)))
         self.list.setAccessibleName("Faces")
         self.list.setToolTip("The faces of this image. F goes to the next.")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

@@ -17,7 +17,7 @@ class SchemeChooser(QComboBox):
     failed = Signal(str)
 
     def __init__(self) -> None:
-        super().__init__(minimumContentsLength=20)
+        super().__init__(minimumContentsLength=16)
         unfocused(self)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setToolTip("Which points a face has. Changing it loses nothing that is marked.")

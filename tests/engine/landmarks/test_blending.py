@@ -74,8 +74,12 @@ def test_a_scheme_of_ones_own_follows_from_its_first_face(drawn, eyes):
     scheme = Scheme("mine", numbered_names(5), eyes=eyes)
     assert not FolderModel(scheme).find(drawn.images[0])
     scenes = [np.pad(image, ((30, 10), (70, 5)), mode="edge") for image in drawn.images[OTHERS]]
-    found = offered(taught(scheme, drawn.images[:1], points[:1]), scenes)
-    assert distance(found, points[OTHERS] + (70, 30)) < 3
+    model = taught(scheme, drawn.images[:1], points[:1])
+    errors = [
+        min(distance(face.points, truth) for face in model.find(scene))
+        for scene, truth in zip(scenes, points[OTHERS] + (70, 30), strict=True)
+    ]
+    assert np.mean(errors) < 2
 
 
 def test_the_folder_takes_over_on_things_that_are_no_faces(rng):
