@@ -14,17 +14,18 @@ from bayeslens.engine.landmarks.geometry import as_complex, as_pairs
 from bayeslens.engine.landmarks.learning.shape import find_twins, matern, stacked, unstacked
 from bayeslens.engine.landmarks.scheme import Scheme
 
-# Each field's share of the variance and its range in eye units. They maximise the likelihood of the errors on
-# the BioID, IMM and group sets.
-_WIDE = 0.09, 0.65
-_NEAR = 0.19, 0.13
-_ON_LINE = 0.22, 0.32
-_ALONG_LINE = 0.15, 0.17  # Points slide along their line together, since an edge looks the same all along.
-_OWN = 0.075
-_PRIOR_FACES = 16  # The fields count as much as this many faces.
+# Each field's share of the variance and its range in eye units. They were fitted by likelihood to the errors on
+# the BioID, IMM and group sets, and then like the rest tuned for the fewest drags of a simulated user.
+_WIDE = 0.05, 0.65
+_NEAR = 0.2, 0.11
+_ON_LINE = 0.22, 0.25
+_ALONG_LINE = 0.3, 0.17  # Points slide along their line together, since an edge looks the same all along.
+_OWN = 0.11
+_PRIOR_FACES = 24  # The fields count as much as this many faces.
 _SCALE_FACES = 1  # The spreads' overall size counts as much as this many.
-_LEARNED_RANGE = 1.0  # Few faces show chance links between points further apart than this.
-_CLICK_NOISE = 0.03  # No click is exact; as a share of the point's variance.
+_LEARNED_RANGE = 0.4  # Few faces show chance links between points further apart than this.
+# No click is exact, and people correct the outliers, which say less about their neighbours than other points do.
+_CLICK_NOISE = 0.2  # As a share of the point's variance.
 _MAX_FIXED = 200  # This bounds the time for schemes of thousands of points.
 
 

@@ -117,6 +117,7 @@ def test_a_pull_and_the_doubts_after_it_are_those_of_sampled_errors(scheme, rng)
     spreads, every, fixed = rng.uniform(1, 3, 22), np.arange(22), np.array([17, 5])
     samples = rng.multivariate_normal(np.zeros(44), errors.covariance(every, every, spreads), 20_000)
     seen = samples[:, np.r_[fixed, fixed + 22]]
+    seen = seen + rng.normal(0, np.sqrt(0.2) * seen.std(axis=0), seen.shape)  # No click is exact.
     weights = np.linalg.lstsq(seen, samples)[0]
     left, free = (
         np.sqrt((np.abs(unstacked(samples - seen @ weights)) ** 2).mean(axis=0)),
@@ -124,7 +125,7 @@ def test_a_pull_and_the_doubts_after_it_are_those_of_sampled_errors(scheme, rng)
     )
     assert_allclose(errors.doubts(spreads, fixed)[free], left[free], rtol=0.05)
     pulled = errors.pull(np.zeros((22, 2)), 1, spreads, fixed, np.array([[1.0, 3], [2, 4]]))
-    assert_allclose(pulled[free], as_pairs(unstacked(np.array([1, 2, 3, 4]) @ weights))[free], atol=0.35)
+    assert_allclose(pulled[free], as_pairs(unstacked(np.array([1, 2, 3, 4]) @ weights))[free], atol=0.1)
 
 
 def test_found_faces_replace_only_untouched_suggestions(drawn, scheme):
