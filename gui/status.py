@@ -25,6 +25,7 @@ class StatusBar(QStatusBar):
         self._delay.timeout.connect(lambda: self._show_progress(True))
         for widget in (self.activity, self.bar, self.cancel):
             self.addPermanentWidget(widget)
+        self.setContentsMargins(4, 0, 6, 0)
         self.setFixedHeight(self.sizeHint().height())
         self._show_progress(False)
 
