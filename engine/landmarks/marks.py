@@ -1,7 +1,9 @@
 """All that is marked on one image: its faces, and what the user said is not a face."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from bayeslens.engine.landmarks.annotation import Annotation, Faces, Status, ima
 # A face's centre moves by under half its radius from scheme to scheme, and its neighbour's is two radii away.
 _SAME_PLACE = 0.9
 _SAME_SIZE = 3.0  # A face this many times smaller than another is someone behind it.
+_FARTHEST_POINT = 3.0  # Radii from its face's centre.
 _LEAST_RADIUS = 4.0  # Pixels, for faces of one point.
 
 
@@ -21,20 +24,21 @@ class Spot:
     y: float
     radius: float
 
-    @classmethod
-    def of(cls, face: Annotation) -> "Spot | None":
+    @staticmethod
+    @lru_cache(maxsize=1024)  # In a crowd, each face is compared with all others.
+    def of(face: Annotation) -> "Spot | None":
         """None for a face with no position in this scheme or another."""
-        points = np.array([*face.points[face.located], *(point[:2] for point in face.other_points.values())])
-        points = points[~np.isnan(points).any(axis=1)] if len(points) else points
+        points = np.vstack([face.points, *(point[:2] for point in face.other_points.values())])
+        points = points[~np.isnan(points).any(axis=1)]
         if not len(points):
             return None
         x, y = points.mean(axis=0).tolist()
-        return cls(x, y, max(float(np.hypot(*points.std(axis=0))), _LEAST_RADIUS))
+        return Spot(x, y, max(float(np.hypot(*points.std(axis=0))), _LEAST_RADIUS))
 
     def distance(self, other: "Spot") -> float:
         """Under 1 if both are the same face."""
         small, large = sorted((self.radius, other.radius))
-        apart = float(np.hypot(self.x - other.x, self.y - other.y)) / (_SAME_PLACE * large)
+        apart = math.hypot(self.x - other.x, self.y - other.y) / (_SAME_PLACE * large)
         return max(apart, large / small / _SAME_SIZE)
 
 
@@ -43,8 +47,8 @@ def face_distance(first: Annotation, second: Annotation) -> float:
     own, other = Spot.of(first), Spot.of(second)
     if own is None or other is None:
         return np.inf
-    shared = first.located & second.located
-    if not shared.any():
+    is_far = math.hypot(own.x - other.x, own.y - other.y) > _FARTHEST_POINT * max(own.radius, other.radius)
+    if is_far or not (shared := first.located & second.located).any():
         return own.distance(other)
     apart = np.median(np.hypot(*(first.points - second.points)[shared].T))
     return min(own.distance(other), float(apart) / (_SAME_PLACE * max(own.radius, other.radius)))

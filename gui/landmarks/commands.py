@@ -143,7 +143,9 @@ class Commands(dict[str, QAction]):
         self["no_face"].changed.emit()  # Its button follows that.
         for name, action in self.items():
             action.setEnabled(bool(special.get(name, session.folder)))
-        self["accept"].setIconText("Go on" if editor.stored_face.finished or session.marks.no_face else "Accept")
+        self["accept"].setIconText(
+            "Go on" if editor.stored_face.finished or session.marks.no_face else "Accept"
+        )
         self["undo"].setText(f"&Undo {done[-1].text}" if done else "&Undo")
         self["redo"].setText(f"&Redo {undone[-1].text}" if undone else "&Redo")
 

@@ -21,8 +21,9 @@ def merge_marks(base: Marks, own: Marks, theirs: Marks) -> tuple[Marks, bool]:
     no_face = theirs.no_face if own.no_face == base.no_face else own.no_face
     settled = Marks((), dismissed, no_face).with_faces(merged)
     # Only what they did can displace an automatic face that this window shows.
+    shown = set(map(_content, own.own_faces))
     news = Marks(
-        tuple(face for face in merged if not any(map(face.same_as, own.own_faces))),
+        tuple(face for face in merged if _content(face) not in shown),
         tuple(set(dismissed) - set(own.dismissed)),
         settled.no_face,
     )
@@ -77,6 +78,10 @@ def _merged(before: Annotation, mine: Annotation, other: Annotation) -> tuple[An
     return face, bool((taken & settled_by_them & _differences(mine, other)).any())
 
 
+def _content(face: Annotation) -> bytes:
+    return np.nan_to_num(face.points).tobytes() + face.states.tobytes()
+
+
 def _differences(first: Annotation, second: Annotation) -> np.ndarray:
     moved = (np.nan_to_num(first.points) != np.nan_to_num(second.points)).any(axis=1)
     return moved | (first.states != second.states)
@@ -93,8 +98,15 @@ def _successors(old: Faces, new: Faces, *, unrelated: bool = False) -> dict[Anno
         and sum(not a.same_as(b) for a, b in zip(old, new, strict=True)) <= 1
     ):
         return dict(zip(old, new, strict=True))
-    pairs = [(_distance(a, b), first, second) for first, a in enumerate(old) for second, b in enumerate(new)]
-    found: dict[Annotation, Annotation] = {}
+    unclaimed = {_content(face): face for face in new}
+    found = {face: same for face in old if (same := unclaimed.pop(_content(face), None))}
+    left = [(second, b) for second, b in enumerate(new) if b not in found.values()]
+    pairs = [
+        (_distance(a, b), first, second)
+        for first, a in enumerate(old)
+        if a not in found
+        for second, b in left
+    ]
     for distance, first, second in sorted(pairs):
         is_free = old[first] not in found and new[second] not in found.values()
         if is_free and (distance <= 1 or (len(old) == len(new) and not unrelated)):
