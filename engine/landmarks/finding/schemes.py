@@ -26,6 +26,31 @@ _PARTS = {
     "nose|nostril": [55, *range(61, 71), *range(179, 183)],
     "": [*OUTLINE],
 }
+# Where a scheme's markers put a point clearly elsewhere than its template does, on the mesh's typical face. These
+# were chosen on the first quarter of BioID's and of IMM's images; the benchmark page gives the error on the rest.
+_HABITS: dict[str, dict[str, complex]] = {
+    "BioID": {
+        "right brow, outer end": -0.90 - 0.28j,
+        "right temple": -0.98 - 0.13j,
+        "right eye, inner corner": -0.31 + 0.02j,
+        "chin": 1.77j,
+    },
+    "IMM": {
+        "right jaw 2": -0.94 + 1.06j,
+        "right jaw 3": -0.82 + 1.38j,
+        "right jaw 4": -0.62 + 1.61j,
+        "right jaw 5": -0.45 + 1.70j,
+        "right brow, inner": -0.41 - 0.30j,
+        "right brow, centre": -0.67 - 0.36j,
+        "right brow, outer": -0.81 - 0.34j,
+        "right brow, outer end": -0.89 - 0.23j,
+        "right nose side 1": -0.14 + 0.10j,
+        "right nose side 2": -0.17 + 0.43j,
+        "right nose side 4": -0.25 + 0.72j,
+    },
+}
+_HABITS["FGNet"] = _HABITS["BioID"]  # The same people marked both.
+_SAME = 0.045  # Templates that put a point of one name closer than this mean the same point.
 _NEIGHBOURS = 4
 _LOCALITY = 0.02  # The price of using far points, against that of an offset.
 
@@ -34,9 +59,12 @@ _LOCALITY = 0.02  # The price of using far points, against that of an offset.
 def recipe_for(scheme: Scheme) -> tuple[np.ndarray, np.ndarray]:
     """K×189 weights, and K complex offsets in eye units."""
     mesh_names, typical = built_in_scheme(MESH_POINTS).names, mesh_template()
+    habits = _HABITS.get(scheme.name, {})
     weights, offsets = np.zeros((len(scheme), MESH_POINTS)), np.zeros(len(scheme), complex)
     for row, (name, place) in enumerate(zip(scheme.names, as_complex(scheme.template), strict=True)):
-        if name in mesh_names and abs(typical[mesh_names.index(name)] - place) < 0.03:
+        if (habit := habits.get(name.replace("left", "right"))) is not None:
+            place = complex(np.sign(place.real) * abs(habit.real), habit.imag)
+        elif name in mesh_names and abs(typical[mesh_names.index(name)] - place) < _SAME:
             weights[row, mesh_names.index(name)] = 1
             continue
         part = np.array(next(points for words, points in _PARTS.items() if re.search(words, name)))
