@@ -24,7 +24,9 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
     QLineEdit,
+    QPushButton,
     QTabBar,
+    QToolButton,
     QWidget,
 )
 from shiboken6 import isValid
@@ -162,12 +164,12 @@ class Walk:
             self.open: 5,
             self.pause: 5,
         }
-        moves |= {self.click_twice: 2, self.check_results: 1.5, self.reopen: 0.5}
+        moves |= {self.window_command: 2, self.click_twice: 2, self.check_results: 1.5, self.reopen: 0.5}
         self.random.choices(list(moves), list(moves.values()))[0]()
         self._wait(self.random.choice((0, 0, 1, 10)))
 
     def poke(self, parent=None):
-        parent = parent or self.window.current_tab
+        parent = parent or (self.window if self.random.random() < 0.1 else self.window.current_tab)
         controls = [each for each in parent.findChildren(QWidget) if isinstance(each, CONTROLS)]
         controls = [each for each in controls if each.isVisible() and each.isEnabled()]
         views = [each for each in controls if isinstance(each, QAbstractScrollArea) and each.width() > 300]
@@ -185,8 +187,14 @@ class Walk:
                 control, self.random.choice(("0", "1", "3", "7", "12", "40", "0.5", "-1", "999999", "x"))
             )
             QTest.keyClick(control, Qt.Key.Key_Return)
+        elif isinstance(control, QPushButton | QToolButton) and control.menu():
+            self._choose_from([control.menu()])
         elif isinstance(control, QAbstractButton):
             control.click()
+        elif isinstance(control, QLineEdit) and not control.isReadOnly() and self.random.random() < 0.3:
+            control.selectAll()
+            QTest.keyClicks(control, self.random.choice(("a", "<b>", "1", "=1+1")))
+            QTest.keyClick(control, Qt.Key.Key_Backspace)
         else:
             self._use_mouse(control.viewport() if isinstance(control, QAbstractScrollArea) else control)
 
@@ -195,6 +203,18 @@ class Walk:
         if action := self._pick([each for each in actions if each.isEnabled() and not each.isSeparator()]):
             self.history.append(action.text())
             action.trigger()
+
+    def window_command(self):
+        """From the whole menu bar, which also has the lesson, the theme and the recent files."""
+        self._choose_from([entry.menu() for entry in self.window.menuBar().actions()])
+
+    def _choose_from(self, menus):
+        for menu in menus:
+            menu.aboutToShow.emit()
+        actions = [each for menu in menus for each in menu.actions() if each.isEnabled() and each.text()]
+        if action := self._pick([each for each in actions if each.text() != "&Quit"]):
+            self.history.append(action.text())
+            self._choose_from([action.menu()]) if action.menu() else action.trigger()
 
     def click_twice(self):
         """As on two eyes: in one view, and close together."""
@@ -356,10 +376,12 @@ class Walk:
         if popup := QApplication.activePopupWidget():
             popup.close()
         elif isinstance(dialog := QApplication.activeModalWidget(), QDialog):
-            buttons = [
-                each for each in dialog.findChildren(QAbstractButton) if each.isVisible() and each.isEnabled()
-            ]
-            self.random.choice(buttons).click() if buttons and self.random.random() < 0.7 else dialog.reject()
+            # Not from within this timer, which must go on to answer any dialog that this one opens.
+            QTimer.singleShot(0, dialog, lambda: self._answer(dialog))
+
+    def _answer(self, dialog):
+        if dialog is QApplication.activeModalWidget():
+            self.poke(dialog) if self.random.random() < 0.85 else dialog.reject()
 
     def _wait(self, milliseconds):
         loop = QEventLoop()
