@@ -220,8 +220,10 @@ def _earlier_scores(path: Path | None, setup: Setup, replaceable: bool) -> list[
         if replaceable:
             return []
         raise
-    old, cells = board.setup, set(setup.cells())
-    is_kept = (old.added, old.options) == (setup.added, setup.options) and cells >= set(board.scores)
+    old = board.setup
+    is_kept = (old.added, old.options) == (setup.added, setup.options) and all(
+        cell in setup for cell in board.scores
+    )
     if not (is_kept or replaceable):
         raise BayesLensError(f"{path} has scores of other images, methods or settings{_ADVICE}.")
     return list(board.scores.values())

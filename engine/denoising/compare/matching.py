@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -55,13 +56,13 @@ class NamedFiles:
 
     def find(self, image: Path, sigma: float | None = None) -> Match:
         """For "ann/cat.jpg" at σ 25, such a file as "cat.png", "ann/cat_mine.tif" or "sigma25/ann/cat.npy"."""
-        image, stem = image.absolute(), image.stem.casefold()
+        image, stem = image.absolute(), _folded(image.stem)
         ranked: dict[tuple[int, ...], list[Match]] = defaultdict(list)
         other_levels = set()
         for path in self._by_start.get(stem, ()):
             folders = path.relative_to(self.folder).parent.parts
             stated, places = _stated_sigma(
-                path.stem[len(stem) :], self.folder.name, folders, image.parent.parts
+                _folded(path.stem)[len(stem) :], self.folder.name, folders, image.parent.parts
             )
             if path == image or places != image.parent.parts[len(image.parent.parts) - len(places) :]:
                 continue
@@ -70,7 +71,7 @@ class NamedFiles:
             if sigma is not None and stated is not None and f"{stated:g}" != f"{sigma:g}":
                 other_levels.add(stated)
                 continue
-            rank = len(places), (stated is None) == (sigma is None), path.stem.casefold() == stem
+            rank = len(places), (stated is None) == (sigma is None), _folded(path.stem) == stem
             ranked[rank].append(Match(path, stated))
         if not ranked:
             levels = ", ".join(f"{level:g}" for level in sorted(other_levels))
@@ -84,15 +85,15 @@ class NamedFiles:
         return best[0]
 
     def _belongs_to_another(self, path: Path, image: Path) -> bool:
-        """ "cat_2.png" is not for "cat.jpg" if there is a "cat_2.jpg" too."""
+        """A file "cat_2.png" is not for "cat.jpg" if there is a "cat_2.jpg" too."""
         if image.parent not in self._stems_beside:
             with explaining_os_errors("open", image.parent):
                 self._stems_beside[image.parent] = {
-                    each.stem.casefold() for each in image.parent.iterdir() if is_image_name(each.name)
+                    _folded(each.stem) for each in image.parent.iterdir() if is_image_name(each.name)
                 }
-        longer = {start for start in _starts(path.stem) if len(start) > len(image.stem.casefold())}
+        longer = {start for start in _starts(path.stem) if len(start) > len(_folded(image.stem))}
         if path.parent == image.parent:
-            longer.discard(path.stem.casefold())
+            longer.discard(_folded(path.stem))
         return bool(longer & self._stems_beside[image.parent])
 
 
@@ -147,9 +148,14 @@ def _describe(image: Image) -> str:
     return f"{image.describe_stack()} of {plane}" if image.is_stack else plane
 
 
+def _folded(name: str) -> str:
+    """Equal for names that differ only in case, or in how a system writes accents."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def _starts(stem: str) -> list[str]:
-    """ "a_b-c" starts with "a", "a_b" and "a_b-c"."""
-    stem = stem.casefold()
+    """The stem "a_b-c" starts with "a", "a_b" and "a_b-c"."""
+    stem = _folded(stem)
     return [*(stem[: found.start()] for found in _SEPARATOR.finditer(stem)), stem]
 
 

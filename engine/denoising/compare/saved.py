@@ -16,7 +16,7 @@ from bayeslens.engine.images.image import Index
 
 _FORMAT, _VERSION = "bayeslens-comparison", 1
 _LIMIT_MEGABYTES = 16
-_FARTHEST = 1e15
+_HIGHEST_SIGMA = 10**15
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def read_comparison(path: Path) -> SavedComparison:
         head, folder = stored.require_version(json.loads(content), _FORMAT, _VERSION), path.parent
         if (added := head.get("added_noise")) is not None:
             require_choice("“added_noise”", added, NOISE_KINDS)
-        require_number("“sigma”", sigma := head.get("sigma", SavedComparison.sigma), 0, _FARTHEST)
+        require_number("“sigma”", sigma := head.get("sigma", SavedComparison.sigma), 0, _HIGHEST_SIGMA)
         for place in (index := stored.checked(head.get("plane", []), list, "plane")):
             require_integer("“plane”", place, 0)
         given = stored.checked(head.get("given_noise", {}), dict, "given_noise")

@@ -3,6 +3,7 @@
 Reading one never runs anything: own methods come back as `OwnSpec`s, which only name their files.
 """
 
+import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -33,6 +34,8 @@ def reading(path: Path, what: str, limit_megabytes: int) -> Iterator[bytes]:
         content = path.read_bytes()
     try:
         yield content
+    except json.JSONDecodeError as error:
+        raise BayesLensError(f"Cannot open {path} as a {what}: it is not valid JSON ({error}).") from error
     except KeyError as error:
         raise BayesLensError(f"Cannot open {path} as a {what}: it lacks {error}.") from error
     except (ValueError, TypeError, OverflowError, RecursionError) as error:

@@ -52,6 +52,9 @@ class Setup:
     def __len__(self) -> int:
         return len(self.images) * len(self.levels) * len(self.methods)
 
+    def __contains__(self, cell: Cell) -> bool:
+        return cell[0] in self.images and cell[1] in self.levels and cell[2] in self.methods
+
     def cells(self) -> Iterator[Cell]:
         return (
             (image, level, name) for image in self.images for level in self.levels for name in self.methods

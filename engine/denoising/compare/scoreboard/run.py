@@ -100,15 +100,10 @@ class _Scorer:
         self._version = version("bayeslens")
 
     def still_holds(self, score: Score) -> bool:
-        setup = self._setup
-        if (
-            score.image not in setup.images
-            or score.level not in setup.levels
-            or score.method not in setup.methods
-        ):
-            return False
         try:
-            return not score.problem and score.digest == self._digest(score.cell)
+            return (
+                score.cell in self._setup and not score.problem and score.digest == self._digest(score.cell)
+            )
         except BayesLensError:
             return False
 

@@ -43,18 +43,19 @@ def append_score(path: Path, score: Score) -> None:
 def read_board(path: Path) -> Board:
     """A last line that a crash cut short is left out."""
     with stored.reading(path, "scoreboard", _LIMIT_MEGABYTES) as content:
-        lines = [line for line in content.decode("utf-8-sig").split("\n") if line.strip()]
-        board = Board(_setup(json.loads(lines[0] if lines else "null"), path.parent))
-        setup = board.setup
-        for number, line in enumerate(lines[1:], 2):
+        lines = content.decode("utf-8-sig").splitlines(keepends=True)
+        (_, head), *rest = [each for each in enumerate(lines, 1) if each[1].strip()] or [(1, "null")]
+        board = Board(_setup(json.loads(head), path.parent))
+        for number, line in rest:
             try:
                 score = _score(json.loads(line))
             except json.JSONDecodeError:
-                if number == len(lines):
+                if not line.endswith(("\n", "\r")):
                     break
                 raise BayesLensError(f"line {number} is not valid JSON") from None
-            if score.image in setup.images and score.level in setup.levels and score.method in setup.methods:
-                board.scores[score.cell] = score
+            if score.cell not in board.setup:
+                raise BayesLensError(f"line {number} has an image, σ or method that the first line lacks")
+            board.scores[score.cell] = score
         return board
 
 
