@@ -101,7 +101,7 @@ class DenoiseTab(Tab):
         page.changed.connect(self._follow_session)
         page.failed.connect(self.complain)
         page.remarked.connect(self.say)
-        page.scoring.runner.busy_changed.connect(lambda busy: busy and self.banner.clear())
+        page.started.connect(self.banner.clear)
         page.hide()
         self.body.insertWidget(self.body.indexOf(self._panes_page), page, 1)
         return page

@@ -300,8 +300,10 @@ class Viewer(QWidget):
             return "stopped (F5 resumes)"
         if (seconds := session.own.running_seconds(content)) >= _SLOW_SECONDS:
             return f"still running after {seconds:.0f} s"
-        if result and result.key == session.key(content):
-            return "denoising…" if result.done < 1 else "preview"
+        if result and result.key == session.key(content) and result.done < 1:
+            return "denoising…"
+        if result and result.approximate:  # It stays through a drag, which saves a repaint at every step.
+            return "preview"
         return "updating…" if result else "denoising…"
 
     def _message(self, content: str) -> tuple[str, str]:

@@ -17,6 +17,10 @@ from bayeslens.engine.images.image import Index
 _FORMAT, _VERSION = "bayeslens-comparison", 1
 _LIMIT_MEGABYTES = 16
 _HIGHEST_SIGMA = 10**15
+_NOISE_FIELDS = (
+    *("gain", "offset", "read_noise", "correlation"),
+    *("sigma", "brightness", "gains", "spectrum", "understated"),
+)
 
 
 @dataclass(frozen=True)
@@ -111,9 +115,7 @@ def _numbers(head: dict[str, Any], name: str, count: int) -> tuple[float, ...] |
 def _noise_to_json(noise: float | Noise) -> object:
     if isinstance(noise, int | float):
         return noise
-    names = ("gain", "offset", "read_noise", "correlation", "sigma", "brightness", "gains", "spectrum")
-    facts = {name: value for name, value in asdict(noise).items() if name in names}
-    return facts | ({"grain": True} if type(noise).__name__ == "Grain" else {})
+    return {name: value for name, value in asdict(noise).items() if name in _NOISE_FIELDS}
 
 
 def _noise_from_json(value: Any) -> float | Noise:
@@ -129,4 +131,8 @@ def _noise_from_json(value: Any) -> float | Noise:
     brightness, gains, *spectrum = (
         tuple(map(float, values)) for values in (value["brightness"], value["gains"], *value["spectrum"])
     )
-    return (Grain if value.get("grain") else NoiseModel)(value["sigma"], brightness, gains, tuple(spectrum))
+    fields = value["sigma"], brightness, gains, tuple(spectrum)
+    if "understated" not in value:
+        return NoiseModel(*fields)
+    require_number("“understated”", value["understated"], 0)
+    return Grain(*fields, value["understated"])

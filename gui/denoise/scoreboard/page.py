@@ -48,6 +48,7 @@ class ScoreboardPage(QWidget):
     picked = Signal(object)
     #: What the commands can do has changed.
     changed = Signal()
+    started = Signal()
     failed = Signal(str)
     remarked = Signal(str)
 
@@ -143,6 +144,7 @@ class ScoreboardPage(QWidget):
             self._images_folder = dialogs.choose_folder(self, "Folder for the images")
             if self._images_folder is None:
                 return
+        self.started.emit()
         self.scoring.run(setup, own.time_limit, self._images_folder)
 
     def open(self, path: Path) -> None:

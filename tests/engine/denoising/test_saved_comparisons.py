@@ -10,6 +10,7 @@ from bayeslens.engine.denoising.compare.own.spec import OwnSpec
 from bayeslens.engine.denoising.compare.saved import read_comparison, write_comparison
 from bayeslens.engine.denoising.compare.scoreboard.store import read_board, write_board
 from bayeslens.engine.denoising.noise import NoiseModel, ShotNoise
+from bayeslens.engine.denoising.noise.model import Grain
 from bayeslens.engine.denoising.samples import sample_paths
 
 COMPARISON = """{"format": "bayeslens-comparison", "version": 1, "image": "in/é.tif", "plane": [3, 1],
@@ -42,8 +43,9 @@ def test_a_comparison_opens_whole_and_survives_being_saved_elsewhere(tmp_path):
         True,
     )
     (tmp_path / "other").mkdir()
-    write_comparison(copy := tmp_path / "other" / "b.comparison", replace(saved, added="camera"))
-    assert read_comparison(copy) == replace(saved, added="camera")
+    changed = replace(saved, added="camera", given={**saved.given, 3: Grain(4, understated=1.5)})
+    write_comparison(copy := tmp_path / "other" / "b.comparison", changed)
+    assert read_comparison(copy) == changed
 
 
 def test_an_odd_value_in_a_comparison_is_never_more_than_a_clear_error(tmp_path):

@@ -62,7 +62,7 @@ def test_results_keep_coming_during_a_drag_and_settle_to_what_the_api_gives(tab,
     qtbot.mousePress(slider, LEFT, pos=point)
     for step in range(1, 4):
         qtbot.mouseMove(slider, point + QPoint(30 * step, 0))
-        assert tab.viewer.panes[2].view.notice == "updating…"
+        assert tab.viewer.panes[2].view.notice in ("updating…", "preview")[:step]
         assert not tab.viewer.panes[2].export.isEnabled()
         qtbot.waitUntil(lambda: tab.controls.sigma.value() in sigmas)
     qtbot.mouseRelease(slider, LEFT)
