@@ -44,8 +44,8 @@ class Commands(dict[str, QAction]):
 
     def add_edit_menu(self, edit_scheme: Callable[[], object]) -> None:
         self._menu, add, editor = "Edit", self._add, self._editor
-        add("undo", "&Undo", editor.session.undo, QKeySequence.StandardKey.Undo)
-        add("redo", "&Redo", editor.session.redo, "Ctrl+Shift+Z", "Ctrl+Y")
+        add("undo", "&Undo", editor.session.undo, QKeySequence.StandardKey.Undo, icon="undo")
+        add("redo", "&Redo", editor.session.redo, "Ctrl+Shift+Z", "Ctrl+Y", icon="redo")
         self._separate()
         add("all", "Select &all points", editor.select_all, "Ctrl+A")
         add("none", "Select none", lambda: editor.select([]), "Esc")

@@ -21,7 +21,7 @@ from bayeslens.gui.landmarks import transfer
 from bayeslens.gui.landmarks.canvas.view import Canvas
 from bayeslens.gui.landmarks.commands import Commands
 from bayeslens.gui.landmarks.navigation import Navigation
-from bayeslens.gui.landmarks.panels.controls import icon_button, unfocused
+from bayeslens.gui.landmarks.panels.bar import Bar
 from bayeslens.gui.landmarks.panels.faces import FacesPanel
 from bayeslens.gui.landmarks.panels.guide import Guide, prompt
 from bayeslens.gui.landmarks.panels.review import ReviewPanel
@@ -35,7 +35,6 @@ from bayeslens.gui.landmarks.state.suggesting import Suggesting
 from bayeslens.gui.landmarks.uses.switch import Uses
 from bayeslens.gui.widgets import dialogs
 from bayeslens.gui.widgets.bridge import JobRunner
-from bayeslens.gui.widgets.buttons import ActionButton, MainButton
 from bayeslens.gui.widgets.empty_state import EmptyState
 from bayeslens.gui.widgets.icons import icon
 from bayeslens.gui.widgets.tab import Tab, restore_splitter, saved_folder, saved_value
@@ -159,27 +158,15 @@ class LandmarksTab(Tab):
     def _lay_out(self) -> None:
         opening = QAction(icon("folder"), "Open folder…", self, statusTip="Open a folder of faces")
         opening.triggered.connect(self._ask_folder)
-        bar = QHBoxLayout()
-        bar.addWidget(unfocused(ActionButton(opening, "Open…")))
-        bar.addWidget(self.schemes)
-        for name in ("previous", "next"):
-            bar.addWidget(icon_button(self.commands[name]))
-        bar.addWidget(unfocused(ActionButton(self.commands["unfinished"], "Next unfinished")))
-        bar.addSpacing(6)
-        bar.addWidget(self.progress, 1)
-        bar.addWidget(unfocused(ActionButton(self.commands["whole"], "Suggest all")))
-        bar.addWidget(unfocused(self.uses.button))
-        bar.addWidget(unfocused(ActionButton(self.commands["export"], "Export…")))
-        self.commands["accept"].setIconText("Accept")
-        accept = unfocused(MainButton(self.commands["accept"]))
-        accept.setMinimumWidth(accept.sizeHint().width())  # Its text changes, and the row must not shift.
-        bar.addWidget(accept)
+        bar = Bar(opening, self.commands, self.schemes, self.progress, self.uses.button)
+        self.uses.toggle.changed.connect(lambda: bar.set_marking(not self.uses.showing))
         self.side.add_buttons(self.commands)
         main = QWidget()
         column, words = QVBoxLayout(main), QHBoxLayout()
         column.setContentsMargins(0, 2, 0, 0)
         words.addWidget(self.prompt, 1)
         words.addWidget(self.helper)
+        words.addSpacing(6)
         column.addLayout(words)
         column.addWidget(self.canvas, 1)
         self._splitter = QSplitter(childrenCollapsible=False)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from fnmatch import translate
 
-from PySide6.QtCore import QStringListModel, Qt, Signal
+from PySide6.QtCore import QEvent, QStringListModel, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QListView, QVBoxLayout, QWidget
 
 from bayeslens.gui.widgets.typing_box import TypingBox
@@ -82,6 +82,12 @@ class FilterPanel(QWidget):
         if self.states.currentIndex() > 0:
             rows = list(filter(self._states[self.states.currentIndex() - 1], rows))
         return rows
+
+    def changeEvent(self, event: QEvent) -> None:
+        """A widget with a style sheet keeps the old theme's colours until the sheet is set again."""
+        if event.type() == QEvent.Type.PaletteChange:
+            for box in self.findChildren(QComboBox):
+                box.setStyleSheet(box.styleSheet())
 
     def _add_list(self, name: str, tooltip: str) -> QComboBox:
         box = QComboBox(self, minimumContentsLength=8, maxVisibleItems=20)

@@ -1,8 +1,8 @@
 """What the image looks like round each point, and moving a guess towards where it looks so.
 
 Each point has its own small regressor, which says from the gradients nearby which way the point lies. Its
-errors on faces that it was not shown say how far to trust it in each direction: along an edge, hardly at all. The answers are
-then weighed against the guess and its covariance, as in a Kalman update, from coarse to fine.
+errors on faces that it was not shown say how far to trust it in each direction: along an edge, hardly at all.
+The answers are then weighed against the guess and its covariance, as in a Kalman update, from coarse to fine.
 """
 
 from collections.abc import Sequence

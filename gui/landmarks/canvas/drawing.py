@@ -19,6 +19,8 @@ RIM = QColor(0, 0, 0, 215)
 WHITE = QColor("white")
 ACTIVE, LABEL = QColor("#1e78d6"), QColor(0, 0, 0, 150)
 
+DOT = 1.6  # A marker of this radius is a plain dot, since rings would run together on a small face.
+
 _SPRITE = 14
 
 
@@ -31,8 +33,8 @@ def marker(state: int, radius: float = 3.5, density: float = 2.0) -> QPixmap:
     box = QRectF(middle - radius, middle - radius, 2 * radius, 2 * radius)
     with QPainter(pixmap) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if state == PointState.PLACED:
-            painter.setPen(QPen(RIM, 1.2))
+        if state == PointState.PLACED or radius <= DOT:
+            painter.setPen(QPen(RIM, 1.2 if radius > DOT else 0.7))
             painter.setBrush(colour)
             painter.drawEllipse(box)
         elif state == PointState.UNSET:

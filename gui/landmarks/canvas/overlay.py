@@ -96,7 +96,11 @@ def _draw_frames(painter: QPainter, editor: Editor, projection: Projection) -> N
             if not box.isEmpty():
                 drawing.draw_frame(painter, box, active)
                 fill = drawing.ACTIVE if active else drawing.LABEL
-                drawing.draw_label(painter, box.left() - 1, box.top(), face_title(index, face), bounds, fill)
+                height = painter.fontMetrics().height()
+                foot = box.top() if box.top() >= height else box.bottom() + height
+                drawing.draw_label(
+                    painter, box.left() - 1, min(foot, bounds.bottom()), face_title(index, face), bounds, fill
+                )
 
 
 def _radius(face: Annotation, projection: Projection) -> float:
@@ -105,7 +109,7 @@ def _radius(face: Annotation, projection: Projection) -> float:
     if count < 10:
         return 3.5
     spread = float(np.nanstd(face.points, axis=0).mean()) * projection.scale
-    return 3.5 if spread > 7 * count**0.5 else 2.5 if spread > 3 * count**0.5 else 2.0
+    return 3.5 if spread > 7 * count**0.5 else 2.5 if spread > 3 * count**0.5 else drawing.DOT
 
 
 def _draw_face(

@@ -13,7 +13,7 @@ from bayeslens.gui.landmarks.canvas.overlay import face_title
 from bayeslens.gui.landmarks.panels.controls import button_row, unfocused
 from bayeslens.gui.widgets.typing_box import TypingBox
 
-_MOST_ROWS = 5
+_MOST_ROWS = 4
 _LONGEST_NAME = 200
 _STATES = {Status.DONE: PointState.PLACED, Status.SUGGESTED: PointState.SUGGESTED}
 
