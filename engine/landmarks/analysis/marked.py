@@ -91,8 +91,9 @@ class MarkedFaces:
         return as_complex(np.reshape([face.points for face in self.faces], (len(self), len(self.scheme), 2)))
 
     def same_as(self, other: "MarkedFaces") -> bool:
+        """Whether they are the same faces, whatever was left out beside them."""
         return (
-            (self.scheme, self.labels, self.notes) == (other.scheme, other.labels, other.notes)
+            (self.scheme, self.numbers) == (other.scheme, other.numbers)
             and same_faces(self.faces, other.faces)
             and all(
                 (a.path, a.details) == (b.path, b.details)

@@ -124,8 +124,8 @@ class AgreementPage(Page):
         for action in self.exports:
             action.setEnabled(ready)
 
-    def show_problem(self, text: str) -> None:
-        self._invite("These marks cannot be compared", text)
+    def show_problem(self, text: str, title: str = "These marks cannot be compared") -> None:
+        self._invite(title, text)
 
     def follow_face(self) -> None:
         if not (agreement := self.agreement):
@@ -179,7 +179,7 @@ class AgreementPage(Page):
         self.second.setToolTip(plain_tip(str(self._other[1])))
         self.show_notes(agreement.marked.notes)
         self.invitation.hide()
-        self.main.setVisible(self.isVisible() or self.main.isVisible())
+        self.main.setVisible(True)
         self.view.forget()
         if is_new:
             self._go_to(agreement.worst_faces[0])

@@ -62,7 +62,7 @@ class AveragePage(Page):
         self.faces.itemPressed.connect(
             lambda item: self._listed and chosen.go_to(self._listed, self.faces.row(item))
         )
-        self.runner.busy_changed.connect(self._follow_runner)
+        self.runner.busy_changed.connect(lambda busy: self.view.set_notice("averaging…" * busy))
 
     def load(self, marked: MarkedFaces) -> None:
         if marked is not self._listed:
@@ -72,8 +72,7 @@ class AveragePage(Page):
         framing, texture = self.form.framing(marked.scheme), self.form.values()[TEXTURE.name]
         if not rows:
             self.runner.cancel()
-            self.show_problem("")
-            self.problem.set_message("No face is ticked", "Tick the faces to average in the list.")
+            self.show_problem("Tick the faces to average in the list.", "No face is ticked")
             return
         self.compute(
             lambda: average_face(pictured_shapes(marked.take(rows), "An average"), framing, texture=texture),
@@ -115,11 +114,7 @@ class AveragePage(Page):
         self._listed = None
         self.reload()
 
-    def _follow_runner(self, busy: bool) -> None:
-        self.view.set_notice("averaging…" if busy else "cancelled: not every face is in it" * self.stale)
-
     def _show_picture(self, picture: np.ndarray) -> None:
-        self.problem.hide()
         self.view.show_picture(as_bytes(picture))
 
     def _show(self, average: Average) -> None:

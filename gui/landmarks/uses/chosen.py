@@ -71,6 +71,7 @@ class ChosenFaces(QObject):
             browser,
             filmstrip,
         )
+        self._asked: object = None  # The images and the options from which `marked` was made.
         self._number, self._source = 1, self._session.folder
         self._gathering = tab.add_runner("landmarks-use-faces", cancellable=False)
         self._exports = tab.add_runner("landmarks-use-export")
@@ -95,6 +96,10 @@ class ChosenFaces(QObject):
     @property
     def is_filtered(self) -> bool:
         return len(self._filmstrip.shown_rows) < len(self._session.images)
+
+    @property
+    def exporting(self) -> bool:
+        return self._exports.busy
 
     def row_in(self, marked: MarkedFaces) -> int | None:
         """The row of the face in view, if it is among these."""
@@ -137,23 +142,26 @@ class ChosenFaces(QObject):
         self.photos.clear()
 
     def refresh(self) -> None:
-        session, before = self._session, self.marked
+        """Going to an unmarked image adds suggestions, which must not make every page start again."""
+        session = self._session
         if not self.active or not session.folder or self._browser.scanning:
+            self._refresh_soon()
             return
         names = [session.images[row] for row in self._filmstrip.shown_rows]
         by_image = {name: session.faces_of(name) for name in names}
         scheme, options = session.folder.scheme, dict(self.options)
+        before = self.marked if (names, options) == self._asked else None
 
         def work() -> MarkedFaces | None:
             marked = MarkedFaces.of(scheme, by_image, **options)
-            return None if before is not None and marked.same_as(before) else marked
+            return None if before and marked.same_as(before) else marked
 
-        self._gathering.submit(work, self._take, text="Gathering the faces")
+        def take(marked: MarkedFaces | None) -> None:
+            if marked is not None:
+                self.marked, self._asked = marked, (names, options)
+                self.changed.emit()
 
-    def _take(self, marked: MarkedFaces | None) -> None:
-        if marked is not None:
-            self.marked = marked
-            self.changed.emit()
+        self._gathering.submit(work, take, text="Gathering the faces")
 
     def _refresh_soon(self, *_: object) -> None:
         if self.active:

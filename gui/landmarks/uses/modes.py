@@ -111,12 +111,8 @@ class ModesPage(Page):
         super().pause()
         self.stale = True
 
-    def set_ready(self, ready: bool) -> None:
-        super().set_ready(ready)
-        self.column.setVisible(ready or self.problem.isHidden())
-
-    def show_problem(self, text: str) -> None:
-        super().show_problem(text)
+    def show_problem(self, text: str, title: str = "There is no plot") -> None:
+        super().show_problem(text, title)
         self.column.hide()
 
     def follow_face(self) -> None:
@@ -133,6 +129,7 @@ class ModesPage(Page):
 
     def _show(self, modes: Modes) -> None:
         self.modes, self._pictures = modes, None
+        self.column.show()
         self.face.forget()
         titles = {
             at: (f"Mode {at + 1}: {share:.1%} of the variance", "") for at, share in enumerate(modes.shares)

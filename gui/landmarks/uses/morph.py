@@ -134,10 +134,10 @@ class MorphPage(Page):
         super().set_ready(ready)
         self.series.setEnabled(ready)
 
-    def show_problem(self, text: str) -> None:
+    def show_problem(self, text: str, title: str = "This cannot be shown") -> None:
         """With one face unreadable, the user must still be able to choose another."""
         self.problem.cover(self.view if self._cast else self.view.parentWidget() or self.view)
-        super().show_problem(text)
+        super().show_problem(text, title)
 
     def _show_cast(self, cast: _Cast) -> None:
         labels, second = list(cast.framed.marked.labels), self.second.currentText()

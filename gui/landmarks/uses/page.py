@@ -55,8 +55,11 @@ class Page(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(view, 1)
         layout.addWidget(self.column)
-        self.problem = EmptyState("warning", "This cannot be shown").cover(view)
+        self._again = self.action("Start again", self.reload, "")
+        self.problem = EmptyState("warning", "", "", self._again).cover(view)
         self.problem.hide()
+        self._waiting = False
+        self.runner.busy_changed.connect(self._notice_cancelling)
 
     def load(self, marked: MarkedFaces) -> None:
         """Show what follows from these faces, of which there is at least one."""
@@ -68,6 +71,7 @@ class Page(QWidget):
     def pause(self) -> None:
         """The page goes out of sight."""
         self.stale |= self.runner.busy
+        self._waiting = False
         self.runner.cancel()
 
     def reload(self) -> None:
@@ -81,23 +85,31 @@ class Page(QWidget):
         """Nothing can be exported until `show` has had the result. A problem covers the view."""
 
         def done(result: R) -> None:
-            self.problem.hide()
             self.set_ready(True)
             show(result)
 
         self.stale = True
         self.set_ready(False)
+        self._waiting = True
+        self.problem.hide()
         self.runner.submit(work, done, on_error=self.show_problem, text=text, **options)  # type: ignore[arg-type]
 
     def set_ready(self, ready: bool) -> None:
         self.stale &= not ready
+        self._waiting = False
         self.main.setEnabled(ready)
 
-    def show_problem(self, text: str) -> None:
+    def show_problem(self, text: str, title: str = "This cannot be shown") -> None:
         self.set_ready(False)
         self.show_notes([])
-        self.problem.set_message("This cannot be shown", text)
+        self.problem.set_message(title, text)
+        self._again.setVisible(False)
         self.problem.show()
+
+    def _notice_cancelling(self, busy: bool) -> None:
+        if self._waiting and not busy:
+            self.show_problem("", "The work was cancelled")
+            self._again.setVisible(True)
 
     def show_notes(self, notes: Sequence[str]) -> None:
         more = [f"There are {len(notes) - _NOTES_SHOWN:,} more notes."] * (len(notes) > _NOTES_SHOWN + 1)

@@ -74,6 +74,10 @@ class Uses(QObject):
     def showing(self) -> bool:
         return self._stack.currentIndex() > 0
 
+    @property
+    def exporting(self) -> bool:
+        return self.bench is not None and self.bench.chosen.exporting
+
     def show(self, title: str | None = None) -> None:
         """Show one of `USES`, or the last one."""
         if self.bench is None:
