@@ -78,7 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _listing(agreement: Agreement, count: int) -> str:
     names, faces = agreement.names, agreement.worst_faces
     points = [at for at in agreement.worst_points if not np.isnan(agreement.point_errors[at])]
-    lines = [agreement.summary(), "", _heading("face", count, len(faces))]
+    lines = [agreement.summary, "", _heading("face", count, len(faces))]
     for row in faces[:count]:
         worst = agreement.worst_point_of(row)
         detail = f"{names[worst]}: {agreement.errors[row, worst]:.1f}%"

@@ -82,7 +82,11 @@ class Agreement:
         return np.argsort(-self.point_errors, kind="stable").tolist()
 
     def worst_point_of(self, row: int) -> int:
-        return int(np.nanargmax(self.errors[row]))
+        return self._worst_in_faces[row]
+
+    @cached_property
+    def _worst_in_faces(self) -> list[int]:
+        return np.nanargmax(self.errors, axis=1).tolist()
 
     @cached_property
     def repeatability(self) -> float | None:
@@ -102,6 +106,7 @@ class Agreement:
         within = np.mean(np.abs(first - second) ** 2, axis=0).sum() / 2
         return float((between - within) / (between + within)) if between + within > 1e-20 else None
 
+    @cached_property
     def summary(self) -> str:
         errors = self.errors[~np.isnan(self.errors)]
         text = (

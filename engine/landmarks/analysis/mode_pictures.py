@@ -14,7 +14,7 @@ from bayeslens.engine.landmarks.analysis.warping import Mesh
 
 _SIZE = (400, 340)
 _FACES = 24  # So many average to a face that looks like nobody.
-_OUTLINING_POINTS = 20  # Fewer lie in the middle of a face, and a frame round them would cut it.
+_OUTLINING_POINTS = 30  # Fewer lie in the middle of a face, and a frame round them would cut it.
 _MARGIN = 12  # Per cent: room for the points to move.
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor, QPainter, QPen
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLabel, QVBoxLayout
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QHeaderView, QLabel, QVBoxLayout
 
 from bayeslens.engine.files import require_distinct_outputs
 from bayeslens.engine.landmarks.analysis.agreement import Agreement, compare_marks
@@ -115,7 +115,9 @@ class AgreementPage(Page):
         path = self._other[1]
 
         def work() -> Agreement:
-            return compare_marks(marked, read_marks_of(folder, path, **options), first_is_part=filtered)
+            agreement = compare_marks(marked, read_marks_of(folder, path, **options), first_is_part=filtered)
+            agreement.summary  # noqa: B018  (It is kept, and would hold up the window for a large folder.)
+            return agreement
 
         self.compute(work, self._show, "Comparing the marks")
 
@@ -174,7 +176,8 @@ class AgreementPage(Page):
             "Bias, %": np.abs(agreement.point_biases),
         }
         self.points.set_columns(by_point, agreement.worst_points)
-        self.summary.setText(agreement.summary())
+        self.points.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.summary.setText(agreement.summary)
         self.second.setText(f"Second: {self._other[1].name}")
         self.second.setToolTip(plain_tip(str(self._other[1])))
         self.show_notes(agreement.marked.notes)

@@ -120,7 +120,11 @@ class AlignPage(Page):
             publish(pixels)
 
         self.view.show_picture(pixels)
-        self._painter.submit(lambda: parallel_map(paint, sheet.rows), on_partial=self.view.show_picture)
+        self._painter.submit(
+            lambda: parallel_map(paint, sheet.rows),
+            on_partial=self.view.show_picture,
+            text="Cutting out faces",
+        )
         some = len(sheet.rows) < len(framed.marked)
         self.caption.setText(
             f"These are crops {sheet.rows.start + 1:,} to {sheet.rows.stop:,}. Choose an image below to see others."

@@ -83,7 +83,10 @@ class FaceView(MarkedView):
             self._runner.cancel()
             if path:
                 self._runner.submit(
-                    lambda: self._photos.view(path), self._show_photo, on_error=self.set_notice
+                    lambda: self._photos.view(path),
+                    self._show_photo,
+                    on_error=self.set_notice,
+                    text="Reading the photo",
                 )
         self._shown, self.fitted = wanted, True
         self.set_extent(wanted[1])

@@ -52,16 +52,16 @@ class FramingForm(OptionForm):
 
         self.changed.connect(remember)
         self.controls["margin"].setSingleStep(10)
-        for name in ("by", "frame"):
-            self.controls[name].setMinimumContentsLength(8)
-            self.controls[name].setSizeAdjustPolicy(
-                self.controls[name].SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        for key in ("by", "frame"):
+            self.controls[key].setMinimumContentsLength(8)
+            self.controls[key].setSizeAdjustPolicy(
+                self.controls[key].SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
             )
 
     def framing(self, scheme: Scheme) -> Framing:
         """The rows that mean nothing without eyes are shown only for a scheme that has them."""
-        for name in ("by", "frame"):
-            self._form.setRowVisible(self.controls[name], scheme.eyes is not None)
+        for key in ("by", "frame"):
+            self._form.setRowVisible(self.controls[key], scheme.eyes is not None)
         values = self.values()
         size = None if values["natural"] else (values["height"], values["width"])
         return Framing(size, values["by"], values["frame"], values["margin"])

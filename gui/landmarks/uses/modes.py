@@ -172,7 +172,7 @@ class ModesPage(Page):
                 view.show_picture(pixels)
                 view.set_notice(f"{amount:+g} SD".replace("-", "−"))
 
-        self._painter.submit(work, show, interrupt=False)
+        self._painter.submit(work, show, interrupt=False, text="Picturing the modes")
 
     def _draw_mode(self, at: int, painter: QPainter) -> None:
         view, pictures = self.views[at], self._pictures

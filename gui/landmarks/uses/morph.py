@@ -165,7 +165,10 @@ class MorphPage(Page):
         morph, share, change = self.morph, self.amount.value() / 100, self.change.value()
         if morph:
             self._frames.submit(
-                lambda: as_bytes(morph.picture(share, change)), self.view.show_picture, interrupt=False
+                lambda: as_bytes(morph.picture(share, change)),
+                self.view.show_picture,
+                interrupt=False,
+                text="Morphing",
             )
 
     def _save(self) -> None:

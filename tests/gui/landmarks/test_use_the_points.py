@@ -16,8 +16,10 @@ from bayeslens.engine.cli.main import main
 from bayeslens.engine.jobs import checkpoint
 from bayeslens.engine.landmarks.annotation import PointState
 from bayeslens.engine.landmarks.geometry import as_complex
+from bayeslens.engine.landmarks.marks import Marks
 from bayeslens.engine.landmarks.scheme import built_in_scheme
 from bayeslens.engine.landmarks.store.folder import write_annotations
+from bayeslens.gui.landmarks.state.learner import Learner
 from bayeslens.gui.landmarks.uses import average as average_page
 from bayeslens.gui.landmarks.uses.switch import USES
 
@@ -26,6 +28,12 @@ LEFT, PLAIN, SHIFT = (
     Qt.KeyboardModifier.NoModifier,
     Qt.KeyboardModifier.ShiftModifier,
 )
+
+
+@pytest.fixture(autouse=True)
+def without_learning(monkeypatch, missed):
+    """It would take most of the time, and nothing here needs it."""
+    monkeypatch.setattr(Learner, "train", lambda *_, **__: None)
 
 
 @pytest.fixture
@@ -121,14 +129,15 @@ def test_the_crops_are_those_of_the_command_and_the_size_is_remembered(
     assert use(start(), "Align").framed.size == (60, 92)
 
 
-def test_the_average_follows_the_ticks_and_the_filter(user, qtbot, folder, answer_dialogs, tmp_path):
+def test_the_average_follows_the_ticks_and_the_filter(user, qtbot, folder, drawn, answer_dialogs, tmp_path):
     page = use(user, "Average")
     whole = page.average
     user.session.show("7.png")
     user.settle()
+    user.session.offer(Marks((Annotation(drawn.points[7], states=np.full(22, PointState.SUGGESTED)),)))
     qtbot.wait(250)
     user.settle()
-    assert page.average is whole and whole.count == 5, "looking at an unmarked image must not start it again"
+    assert page.average is whole and whole.count == 5, "suggestions for another image must not start it again"
     for row in (1, 3):
         page.faces.item(row).setCheckState(Qt.CheckState.Unchecked)
     user.settle()
@@ -318,13 +327,12 @@ def test_every_page_fits_the_window_and_follows_another_scheme_or_folder(user, q
     for title in USES:
         assert use(user, title).isVisible() and user.window.size().toTuple() == (1280, 720)
     bench = user.tab.uses.bench
-    use(user, "Measure")
-    user.tab.browser.set_scheme(built_in_scheme(5))
-    qtbot.waitUntil(lambda: bool(bench.page and len(bench.page.measured.marked.scheme) == 5), timeout=60_000)
-    assert [bench.page.items.item(at).text() for at in range(2)] == ["eye distance", "mouth width"]
     assert main(["align", str(folder), "-o", str(tmp_path / "crops"), "--only", "1.png"]) == 0
     user.tab.open_paths([tmp_path / "crops"])
     user.settle()
     use(user, "Measure")
     qtbot.waitUntil(lambda: bool(bench.page and len(bench.page.measured.marked) == 1), timeout=60_000)
     assert cell(bench.page.table, 0, 0) == "40.00"
+    user.tab.browser.set_scheme(built_in_scheme(5))
+    qtbot.waitUntil(lambda: bool(bench.page and len(bench.page.measured.marked.scheme) == 5), timeout=60_000)
+    assert [bench.page.items.item(at).text() for at in range(2)] == ["eye distance", "mouth width"]
