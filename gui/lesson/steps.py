@@ -9,6 +9,7 @@ from PySide6.QtCore import QRectF, Qt
 
 from bayeslens.engine.denoising.methods.estimators import RANDOM_OMP
 from bayeslens.engine.denoising.samples import sample_paths
+from bayeslens.engine.options import default_values
 
 if TYPE_CHECKING:  # A tab is imported when it is first shown.
     from bayeslens.gui.denoise.tab import DenoiseTab
@@ -41,7 +42,7 @@ def _compare(page: str, patch: tuple[int, int] | None, tab: "DenoiseTab") -> Non
 
     session.set_added("white")
     session.added_sigma = 25.0
-    session.adjust(**{option.name: option.default for option in RANDOM_OMP.options} | {"stride": 8})
+    session.adjust(**default_values(RANDOM_OMP.options) | {"stride": 8})
     tab.wipe.setChecked(False)
     viewer.show_panes(["clean", "noisy", "map", "mmse"])
     viewer.set_look("image")

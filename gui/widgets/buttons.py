@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QAction, QIcon, QPainter, QPaintEvent, QPalette, QPen
-from PySide6.QtWidgets import QMenu, QPushButton, QStyle, QStyleOptionButton, QStylePainter
+from PySide6.QtWidgets import QMenu, QPushButton, QStyle, QStyleOptionButton
 
 from bayeslens.gui.widgets.icons import icon
 from bayeslens.gui.widgets.text import menu_text, plain_tip
@@ -73,12 +73,12 @@ class MainButton(ActionButton):
         option.icon = QIcon(
             self.icon().pixmap(self.iconSize(), self.devicePixelRatioF(), QIcon.Mode.Selected)
         )
-        with QStylePainter(self) as painter:
+        with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(self.palette().text(), 1) if self.hasFocus() else Qt.PenStyle.NoPen)
             painter.setBrush(fill.darker(125 if self.isDown() else 110 if self.underMouse() else 100))
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), _RADIUS, _RADIUS)
-            painter.drawControl(QStyle.ControlElement.CE_PushButtonLabel, option)
+            self.style().drawControl(QStyle.ControlElement.CE_PushButtonLabel, option, painter, self)
 
 
 def menu_button(text: str, tip: str, actions: Iterable[QAction], icon_name: str = "") -> QPushButton:

@@ -75,7 +75,6 @@ class ChartPlot(Plot):
         self.plotItem.setLogMode(chart.log_x, chart.log_y)
         self.plotItem.showGrid(x=True, y=True, alpha=0.12)
         self.plotItem.layout.setContentsMargins(6, 10, 14, 6)
-        self.add_legend().hide()
         self.curves = [self._add_curve(curve) for curve in chart.curves]
         self._bars: dict[int, pg.ErrorBarItem] = {}
 
