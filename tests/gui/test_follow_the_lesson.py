@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import QSettings, Qt
+from PySide6.QtCore import QPointF, QSettings, Qt
 
 from bayeslens.engine import write_image
 from bayeslens.gui.lesson.steps import STEPS
@@ -24,6 +24,15 @@ def test_the_steps_about_patches_show_what_they_say(open_window, qtbot, settle):
     kept, shares = (panel.share_plot.atoms[name].yData for name in ("map", "mmse"))
     assert panel.share_plot.isVisible() and set(kept) == {0, 1}
     assert np.any((kept == 0) & (shares > 0.5))
+
+    panel.pages.setCurrentIndex(1)
+    qtbot.wait(10)
+    view = panel.chooser.view
+    place = view.mapFromScene(view.box.mapViewToScene(QPointF(5, 2)))
+    qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    assert panel.atom_name.text().startswith("Atom 2, 5 ")
+    jumps = {name: np.diff(curve.yData).max() for name, curve in panel.atom_plot.curves.items()}
+    assert jumps["map"] > 10 * jumps["mmse"]
 
     window.lesson.next.trigger()
     settle(tab)
