@@ -17,6 +17,10 @@ from bayeslens.engine.networks import run_network
 SIDE, RESOLUTION = 112, 32
 _SETTLED = 0.12  # A frame that moves less than this, in eye distances, showed the whole face.
 _MOST_MOVES = 3
+# On a thing that only resembles a face, the network cannot tell where the eyes and lips are. Real faces, blurred
+# ones too, stay under this expected error, in eye distances.
+_EYES_AND_LIPS = [*range(18, 34), *range(87, 109)]
+_VAGUE, _VAGUE_WIDTH = 0.07, 0.007
 
 #: From N×1×SIDE×SIDE views to N×190×3: each point's x, y and log of its error in eye units, then the logit of a face.
 Network = Callable[[np.ndarray], np.ndarray]
@@ -42,11 +46,10 @@ def place(
         if abs(frame.centre - before.centre) + abs(frame.span - before.span) < _SETTLED * abs(frame.span):
             break
     mirrored = _look(pyramid, frame, network, mirrored=True)
-    return Placement(
-        (plain.mesh + mirrored.mesh) / 2,
-        np.hypot((plain.spread + mirrored.spread) / 2, np.abs(plain.mesh - mirrored.mesh) / 2),
-        (plain.score + mirrored.score) / 2,
-    )
+    spread = np.hypot((plain.spread + mirrored.spread) / 2, np.abs(plain.mesh - mirrored.mesh) / 2)
+    clarity = expit((_VAGUE - spread[_EYES_AND_LIPS].mean() / abs(frame.span)) / _VAGUE_WIDTH)
+    score = min((plain.score + mirrored.score) / 2, float(clarity))
+    return Placement((plain.mesh + mirrored.mesh) / 2, spread, score)
 
 
 def _look(pyramid: Pyramid, frame: EyeFrame, network: Network, mirrored: bool) -> Placement:
