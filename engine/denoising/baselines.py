@@ -1,5 +1,7 @@
 """scikit-image's denoisers, to compare with."""
 
+from functools import partial
+
 import numpy as np
 
 from bayeslens.engine.denoising.patchwise.patches import at_least
@@ -10,6 +12,8 @@ from bayeslens.engine.denoising.tiles import Tile, square_tiles
 _TILE, _OVERLAP = 1024, 32
 # sym8 needs this many pixels for one level.
 _SMALLEST = 32
+# scikit-image's own choice is a single level at 256×256, which scores 2 dB less at σ 25.
+_WAVELET_LEVELS = 4
 
 
 class BaselinePlan:
@@ -38,8 +42,10 @@ def _denoise(planes: np.ndarray, method: str) -> np.ndarray:
         pixels, channel_axis = (planes[0], None) if len(planes) == 1 else (planes, 0)
         result = restoration.denoise_nl_means(pixels, 5, 6, h=0.6, sigma=1.0, channel_axis=channel_axis)
         return result.reshape(planes.shape)
+    import pywt
+
+    levels = min(_WAVELET_LEVELS, pywt.dwt_max_level(min(planes.shape[1:]), "sym8"))
+    shrink = partial(restoration.denoise_wavelet, wavelet="sym8", wavelet_levels=levels, rescale_sigma=False)
     with np.errstate(invalid="ignore", divide="ignore"):  # In flat areas it divides 0 by 0.
-        kept = np.array(
-            [restoration.denoise_wavelet(plane, 1.0, "sym8", rescale_sigma=False) for plane in planes]
-        )
+        kept = np.array([shrink(plane, 1.0) for plane in planes])
     return np.where(np.isnan(kept), planes, kept)

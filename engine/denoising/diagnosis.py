@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayeslens.engine.denoising.defects import repair
-from bayeslens.engine.denoising.learned.meter import SMALLEST_SIDE, measure_grain
+from bayeslens.engine.denoising.learned.meter import DARK, SMALLEST_SIDE, measure_grain
 from bayeslens.engine.denoising.noise import NoiseModel, ShotNoise, estimate_noise_model
 from bayeslens.engine.denoising.noise.drawings import noise_of_drawing
 from bayeslens.engine.denoising.noise.model import Grain, thinned
@@ -19,6 +19,8 @@ _CLEAN = 3 / 255
 # Nor is it believed unless a reading this many errors lower still reaches the second share. The three lie between
 # what the meter reads on clean, textured photos and on the least noisy of 50 high-ISO ones.
 _ERRORS, _BELIEVED = 3, 1.65 / 255
+# Shot noise must reach the first share at this quantile of the brightness. Of 160 clean photos, none has it otherwise.
+_BRIGHTEST = 0.998
 # As its error grows from the first of these to the second, texture makes up more of what the meter reads, and the
 # noise is taken to be less, down to the last share. On the 50 high-ISO photos the error is under 0.3.
 _UNSURE, _LEAST_TRUST = (0.35, 0.55), 0.6
@@ -64,11 +66,12 @@ def diagnose(plane: NoisyPlane, learned: bool, strength: float = 1.0) -> Diagnos
 
 
 def _by_statistics(pixels: np.ndarray, plane: NoisyPlane) -> Noise:
-    return _shot_noise(pixels, plane) or estimate_noise_model(pixels, plane.ignored)
+    shot_noise = _shot_noise(pixels, plane) if pixels.ndim == 2 else None
+    return shot_noise or estimate_noise_model(pixels, plane.ignored)
 
 
 def _shot_noise(pixels: np.ndarray, plane: NoisyPlane) -> ShotNoise | None:
-    noise = find_shot_noise(pixels, plane.ignored) if pixels.ndim == 2 else None
+    noise = find_shot_noise(pixels, plane.ignored)
     if noise is None or max(noise.correlation) < _COARSE_SHOT_NOISE:
         return noise
     photons = (noise.level(np.median(thinned(pixels))) / noise.gain) ** 2
@@ -84,15 +87,21 @@ def _by_meter(pixels: np.ndarray, plane: NoisyPlane, strength: float) -> Noise:
     is_8_bit = _has_256_levels(sample, plane.white)
     black, white = _range_in_use(sample, plane.white, is_8_bit, is_colour)
     reading = measure_grain(pixels, black, white, plane.ignored)
-    suspected = reading.typical * max(strength, 1)
+    may_be_counted = not is_colour or np.median(sample) < black + DARK * (white - black)
+    readiness, shot_noise = max(strength, 1), _shot_noise(pixels, plane) if may_be_counted else None
+    suspected = reading.typical * readiness
     if suspected < _CLEAN or suspected * math.exp(-_ERRORS * reading.error) < _BELIEVED:
+        # The meter tells of a typical cell, which in a micrograph is dark ground. The noise is where the light is.
+        brightest = np.quantile(sample, _BRIGHTEST)
+        if shot_noise and shot_noise.level(brightest) * readiness > _CLEAN * (white - black):
+            return shot_noise
         if is_8_bit:
             return _NO_NOISE
         # With more than 8 bits, noise too faint for the meter shows once the contrast is stretched.
-        faint = _by_statistics(pixels, plane)
+        faint = shot_noise or estimate_noise_model(pixels, plane.ignored)
         most = _AGREEMENT * max(reading.noise.sigma, (white - black) / 255)
         return faint if gaussian_model(faint, pixels).sigma < most else _NO_NOISE
-    if shot_noise := _shot_noise(pixels, plane):
+    if shot_noise:
         return shot_noise
     trust = float(np.interp(reading.error, _UNSURE, (1, _LEAST_TRUST)))
     if not reading.noise.is_smoothed:

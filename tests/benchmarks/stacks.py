@@ -18,6 +18,7 @@ from stack_scenes import scenes
 
 SIDE = 256
 LARGE_SHAPE = 256, 2048, 2048  # 2 GiB of 16-bit samples
+SHOTS = 8  # Its planes repeat after so many, which is more than help each other.
 
 
 def noises(clean):
@@ -67,19 +68,33 @@ def speed():
         print(f"       {scene}: {times[6]:.2f} s, {times[6] / times[0]:.2f} times plane by plane")
 
 
-def memory():
-    """The command on a still stack. It takes a long while."""
+def peak_of_command(count, *options):
+    """On a still stack of `count` planes."""
     rng = np.random.default_rng(0)
     light = np.resize(np.tile(data.camera(), (4, 4)), LARGE_SHAPE[1:]) / 8
-    planes = ((2 * rng.poisson(light) + 100).astype(np.uint16) for _ in range(LARGE_SHAPE[0]))
+    shots = [(2 * rng.poisson(light) + 100).astype(np.uint16) for _ in range(min(count, SHOTS))]
+    planes, shape = (shots[index % SHOTS] for index in range(count)), (count, *light.shape)
     with tempfile.TemporaryDirectory() as folder:
-        words = ["denoise", f"{folder}/in.tif", "-o", f"{folder}/out.tif", "--effort", "fast"]
+        words = ["denoise", f"{folder}/in.tif", "-o", f"{folder}/out.tif", *options]
         tifffile.imwrite(
-            words[1], planes, shape=LARGE_SHAPE, dtype=np.uint16, imagej=True, metadata={"axes": "ZYX"}
+            words[1], planes, shape=shape, dtype=np.uint16, imagej=True, metadata={"axes": "ZYX"}
         )
         peak = peak_megabytes(f"from bayeslens.engine.cli.main import main; assert main({words!r}) == 0")
-    verdict(f"peak memory for {np.prod(LARGE_SHAPE) * 2 / 2**20:,.0f} MB of pixels, MB", peak, at_most=1000)
+    verdict(f"peak memory for {np.prod(shape) * 2 / 2**20:,.0f} MB of pixels, MB", peak, at_most=1000)
+
+
+def memory():
+    """The whole stack with the quickest method, and then the default on enough planes for six neighbours."""
+    peak_of_command(
+        LARGE_SHAPE[0], "--method=map", "--stride=8", "--fit=paper", "--sigma=8", "--neighbours=0"
+    )
+    peak_of_command(7)
+
+
+def default_memory():
+    """The whole stack with the default. It takes half an hour."""
+    peak_of_command(LARGE_SHAPE[0])
 
 
 if __name__ == "__main__":
-    run_sections(quality, nonlocal_quality, speed, memory)
+    run_sections(quality, nonlocal_quality, speed, memory, default_memory)

@@ -11,6 +11,8 @@ from bayeslens.engine.jobs import checkpoint, single_blas_thread
 
 _MAD = NormalDist().inv_cdf(0.75)
 _BANDS, _ROWS_TO_DETECT, _ROWS_TO_MEASURE = 8, 256, 1024
+# In shorter columns, coarse grain alone makes the bands agree.
+_SHORTEST = 64
 # Stripes are believed if neighbours differ this many times more than the bands' disagreement explains, and if
 # their standard deviation lies between these multiples of the noise's. Stronger ones are taken for picture.
 _AGREEMENT, _FAINTEST, _STRONGEST = 2.0, 0.08, 3.5
@@ -38,6 +40,8 @@ def remove_stripes(pixels: np.ndarray, ignored: np.ndarray | None) -> tuple[np.n
 
 
 def _column_offsets(pixels: np.ndarray, ignored: np.ndarray) -> np.ndarray | None:
+    if len(pixels) < _SHORTEST:
+        return None
     rows = _sampled_rows(len(pixels), _ROWS_TO_DETECT)
     sample = pixels[rows].astype(float)
     bends = np.diff(sample, 2, axis=1)

@@ -5,7 +5,7 @@ and in colour, and how far off each of the two may be. The cells are pooled here
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,6 +33,9 @@ _TABLE_SIDE = 24
 _KNOTS, _PRIOR_SHARE = 7, 0.04
 # A cell's error, in logarithms, is taken to be at least this, so that a few confident cells cannot decide.
 _LEAST_ERROR = 0.08
+# A night sky or a dark stage is under the first share of white. Where it fills most of the picture, and a subject
+# at least the second share, the subject's cells are the typical ones.
+DARK, _LEAST_LIT = 0.08, 0.05
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,12 @@ def measure_grain(
         outputs = parallel_map(read, np.array_split(windows, -(-len(windows) // _WINDOWS_A_RUN)))
     readings = np.concatenate(outputs).transpose(0, 2, 3, 1).reshape(len(cells), -1)[usable]
     brightness = cells.reshape(len(cells), -1).mean(axis=1, dtype=float)[usable]
-    return _pooled(readings.astype(float), brightness, white - black, colour=pixels.ndim == 3)
+    whole = _pooled(readings.astype(float), brightness, white - black, colour=pixels.ndim == 3)
+    lit = brightness > black + DARK * (white - black)
+    if not _LEAST_LIT < lit.mean() < 0.5:
+        return whole
+    subject = _pooled(readings[lit].astype(float), brightness[lit], white - black, colour=pixels.ndim == 3)
+    return replace(subject, noise=whole.noise) if subject.typical > whole.typical else whole
 
 
 def _windows(pixels: np.ndarray) -> np.ndarray:

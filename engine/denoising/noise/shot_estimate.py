@@ -31,7 +31,11 @@ _OUTLIER = 4.0
 # Shot noise is believed if the slope is this many of its errors, if it changes the variance this many times over
 # the image, and if no tenth of the brightnesses is off the line by more than this factor.
 _LEAST_SIGNIFICANCE, _LEAST_GROWTH, _MOST_MISFIT = 7.0, 1.6, 1.35
+# Nor may this many of the brightest blocks have less than this share of the variance that the line gives them.
+_BRIGHTEST_BLOCKS, _LEAST_SHARE_OF_LINE = 30, 0.45
 _LEAST_CORRELATION = 0.05
+# A block holds more than the ground if its mean is higher by this many times the spread of the ground's means.
+_ABOVE_THE_GROUND = 8
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,25 @@ def estimate_shot_noise(image: ArrayLike) -> ShotNoise:
 def find_shot_noise(pixels: np.ndarray, ignored: np.ndarray | None = None) -> ShotNoise | None:
     """As `estimate_shot_noise` for H×W(×3) pixels, or None. Pixels that are `ignored` (H×W) do not count."""
     blocks = _blocks(pixels, ignored)
+    return _noise_of(blocks) or _noise_of(_with_less_ground(blocks))
+
+
+def _with_less_ground(blocks: np.ndarray) -> np.ndarray:
+    """Where a few cells lie on a wide, dark ground: their blocks, and as many of it. Otherwise none."""
+    if not len(blocks):
+        return blocks
+    means = blocks.mean(axis=1)
+    darkest, ground = np.quantile(means, [0.16, 0.5])
+    bound = ground + _ABOVE_THE_GROUND * (ground - darkest)
+    # A sharp star leaves most of its block dark, and its own detail would pass for a high gain.
+    dark, lit = blocks[means <= bound], blocks[means > bound]
+    lit = lit[np.median(lit, axis=1) > bound]
+    return (
+        np.concatenate([lit, dark[:: len(dark) // len(lit)]]) if 0 < 2 * len(lit) < len(dark) else blocks[:0]
+    )
+
+
+def _noise_of(blocks: np.ndarray) -> ShotNoise | None:
     if len(blocks) < _FEWEST_BLOCKS or np.ptp(blocks) == 0:
         return None
     black, span = blocks.min(), np.ptp(blocks)
@@ -140,8 +163,11 @@ def _is_convincing(line: _Line, means: np.ndarray, variances: np.ndarray) -> boo
     misfits = np.log([np.mean((variances + floor)[part] / line.expected[part]) + 1e-9 for part in tenths])
     # Gaussian noise that was clipped at black grows too, but only in the shadows.
     late_growth = np.log(line.expected[tenths[-1]].mean() / line.expected[tenths[5]].mean())
+    # On a wide, black ground the shadows fill all the tenths, and only the very brightest blocks show that.
+    brightest = np.argsort(means)[-_BRIGHTEST_BLOCKS:]
     return bool(
-        line.significance > _LEAST_SIGNIFICANCE
+        np.median((variances + floor)[brightest] / line.expected[brightest]) > _LEAST_SHARE_OF_LINE
+        and line.significance > _LEAST_SIGNIFICANCE
         and most > _LEAST_GROWTH * least
         and np.abs(misfits).max() < np.log(_MOST_MISFIT)
         and misfits[5] - misfits[-1] < late_growth / 2

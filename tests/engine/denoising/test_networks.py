@@ -107,6 +107,14 @@ def test_blotches_wider_than_a_patch_fade_and_leave_no_seam_between_tiles(rng):
     assert steps[349] < 1.5 * np.median(steps)
 
 
+def test_a_noisy_subject_on_a_quiet_night_sky_is_denoised(rng):
+    clean = np.full((300, 400, 3), 8.0)
+    clean[60:240, 100:300] = gaussian_filter(COLOUR, (1, 1, 0))
+    noise = gaussian_filter(rng.standard_normal(clean.shape), (0.9, 0.9, 0))
+    noisy = np.uint8(np.rint(clean + np.where(clean == 8, 0.6, 7) * noise / noise.std()).clip(0, 255))
+    assert psnr(clean, denoise(noisy).image, 255) > psnr(clean, noisy, 255) + 2
+
+
 def test_the_two_strengths_work_apart():
     noisy = camera_noise(np.full((128, 128, 3), 120, np.uint8), 12)[0]
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import pywt
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.fft import dctn, idctn
@@ -133,11 +134,11 @@ def test_tiles_leave_no_seams():
 
 
 def test_the_baselines_are_scikit_images():
-    noisy = NOISY.astype(float)
+    noisy, levels = NOISY.astype(float), min(4, pywt.dwt_max_level(min(NOISY.shape), "sym8"))
     expected = {
         "tv": restoration.denoise_tv_chambolle(noisy, weight=20),
         "nl-means": restoration.denoise_nl_means(noisy, 5, 6, h=15, sigma=25),
-        "wavelet": restoration.denoise_wavelet(noisy, 25, "sym8", rescale_sigma=False),
+        "wavelet": restoration.denoise_wavelet(noisy, 25, "sym8", wavelet_levels=levels, rescale_sigma=False),
     }
     for method, image in expected.items():
         assert psnr(image, denoise(noisy, 25, method=method).image, 255) > 60

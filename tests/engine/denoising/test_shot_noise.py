@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter
 from skimage import data
-from specimens import filaments
+from specimens import filaments, spots
 
 from bayeslens.engine import BayesLensError, ShotNoise, denoise, estimate_shot_noise, psnr, read_image
 
@@ -108,3 +108,18 @@ def test_stains_in_an_rgb_file_do_not_leak_into_each_other(method, rng):
 def test_senseless_shot_noise_is_refused(arguments):
     with pytest.raises(BayesLensError):
         ShotNoise(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "gain", "offset", "read_noise", "stains"),
+    [("u1", 3, 0, 0, 1), ("u1", 0.5, 0, 0, 1), ("u2", 1, 100, 1.5, 1), ("u1", 2, 0, 0, [0.5, 0.8, 1])],
+)
+def test_a_few_cells_on_a_dark_ground_are_denoised(dtype, gain, offset, read_noise, stains, rng):
+    cells = gaussian_filter(1.0 * (spots([(50, 60), (130, 140)], 16) > 0.5), 1.5)
+    light = np.multiply.outer(120 * cells + 1, stains)
+    noisy = np.rint(gain * rng.poisson(light / gain) + rng.normal(offset, read_noise, light.shape)).astype(
+        dtype
+    )
+    blind, told = (denoise(noisy, noise).image for noise in (None, ShotNoise(gain, offset, read_noise)))
+    assert psnr(light + offset, told, 255) > psnr(light + offset, noisy, 255) + 6
+    assert psnr(light + offset, blind, 255) > psnr(light + offset, told, 255) - 1
