@@ -136,14 +136,13 @@ class LandmarksTab(Tab):
             self.commands[name].setChecked(saved_value(settings, name, self.commands[name].isChecked()))
 
     def may_close(self) -> bool:
-        if self.transfer.exporting and not transfer.confirm(
+        if (self.transfer.exporting or self.uses.exporting) and not transfer.confirm(
             self, "An export is under way.", "Stop it and close"
         ):
             return False
         return self.browser.may_leave()
 
     def shutdown(self) -> None:
-        self.learner.reset()
         self.session.open(None)
         super().shutdown()
 
@@ -245,7 +244,6 @@ class LandmarksTab(Tab):
 
     def _show_preview(self, decoded: Decoded) -> None:
         """Show a tree's first image while the rest is still being listed."""
-        self.learner.reset()
         self.side.review.reset()
         self._show_work(True)
         self.canvas.show_view(decoded.view)

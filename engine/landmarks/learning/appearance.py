@@ -166,6 +166,7 @@ class Appearance:
         region = _Region.around(guess)
         maps = [level[None] for level in region.pyramid(image, frame)]
         owners, start, estimate = np.zeros(len(self.anchors), np.intp), np.nan_to_num(guess), guess
+        estimates = []
         for (level, _), weights, response, gain in zip(
             _STAGES, self.weights, self.response, gains, strict=True
         ):
@@ -175,7 +176,8 @@ class Appearance:
                 answers = (rows[:, None] @ weights[:, :-1])[:, 0] + weights[:, -1]
                 answers = answers + (response @ as_pairs(at - start[self.anchors])[..., None])[..., 0]
                 estimate = guess + unstacked(gain @ answers.T.ravel())
-        return estimate
+            estimates.append(estimate)
+        return (estimates[-2] + 2 * estimates[-1]) / 3  # The middle stage errs otherwise than the finest.
 
 
 @dataclass(frozen=True)

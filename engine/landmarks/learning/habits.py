@@ -15,11 +15,13 @@ from bayeslens.engine.landmarks.learning.shape import matern, stacked, unstacked
 from bayeslens.engine.landmarks.scheme import Scheme, built_in_schemes
 
 # Lengths are in eye units. These were chosen on the BioID, IMM and group sets.
-_FOLLOWING_RANGE, _FOLLOWING_NOISE = 0.3, 0.05  # Of the field by which a point follows the mesh round it.
+_FOLLOWING_RANGE, _FOLLOWING_NOISE = 0.2, 0.03  # Of the field by which a point follows the mesh round it.
 _SPREAD_RANGE = 0.1  # A point takes the spread of the mesh points within about this distance.
 _LEAST_SPREAD = 0.035  # No two people click alike, however sure the network is.
 # A habit's variance, as a share of that of one face's errors: alike on both sides, and on one side only.
-_SYMMETRIC_HABIT, _LOPSIDED_HABIT, _OWN_HABIT = 1.0, 0.1, 0.5
+_SYMMETRIC_HABIT, _LOPSIDED_HABIT, _OWN_HABIT = 0.25, 0.08, 0.15
+_DELIBERATE = 6  # A mean miss whose square is this many times its variance is meant, however unusual.
+_USUAL_SHARE = 0.2  # How far a point goes by the mesh round it, until the faces tell.
 
 
 @dataclass(frozen=True)
@@ -53,71 +55,94 @@ class Reading:
 
 @dataclass(frozen=True)
 class Habits:
-    """Each point starts at the network's point of its name, or else follows the mesh round it.
+    """A point lies between the network's point of its name, plus an offset, and a place that follows the mesh.
 
-    `places` is where the unnamed points lie on `mesh`, and `following` their weights on its points. `offsets` is
-    how far the marker puts each point from its start. `error` is the mean error to expect on a new face, and
-    is NaN with no finished face. All is in the units of the mesh's frame.
+    `places` is where the K points lie on `mesh`, `following` their weights on its points, and `shares` how far each
+    goes by those. `error` is the mean error to expect on a new face, and is NaN with no finished face. All is in
+    the units of the mesh's frame.
     """
 
     mesh: np.ndarray
     places: np.ndarray
     following: np.ndarray
     offsets: np.ndarray
+    shares: np.ndarray
     errors: ErrorModel
     error: float = np.nan
 
     @classmethod
     def fit(cls, scheme: Scheme, examples: Sequence[tuple[Reading, np.ndarray]]) -> "Habits":
         """From readings of finished faces, each with its K true complex positions in the same units."""
-        mesh, named = mesh_template(), named_points(scheme)
-        typical = Framing.of_template(scheme).typical * (1 if scheme.eyes else np.nan)
+        named, none = named_points(scheme), np.zeros(len(scheme))
+        places = Framing.of_template(scheme).typical * (1 if scheme.eyes else np.nan)
         for source, own, theirs in _sources(scheme):
-            typical[own] = Framing.of_template(source).typical[theirs]
-        frames = [reading.frame for reading, _ in examples]
-        readings = [reading.in_units(frame) for (reading, _), frame in zip(examples, frames, strict=True)]
-        shapes = np.array(
-            [(shape - at.centre) / at.span for (_, shape), at in zip(examples, frames, strict=True)]
-        )
-        if examples:
-            mesh = np.mean([reading.positions[:MESH_POINTS] for reading in readings], axis=0)
-            typical = np.where(np.isnan(shapes).all(axis=0), typical, known_mean(shapes))
-        errors, places = ErrorModel.of(scheme, typical), typical[~named]
-        plain = cls(mesh, places, _following(places, mesh), np.zeros(len(scheme), complex), errors)
+            places[own] = Framing.of_template(source).typical[theirs]
         if not examples:
-            return plain
-        starts, spreads = map(np.array, zip(*map(plain._start, readings), strict=True))
-        misses = shapes - starts
-        offsets = _believed_offsets(misses, spreads, named, errors)
+            mesh = mesh_template()
+            return cls(mesh, places, _following(places, mesh), none, none, ErrorModel.of(scheme, places))
+        readings = [reading.in_units(reading.frame) for reading, _ in examples]
+        shapes = np.array(
+            [(shape - reading.frame.centre) / reading.frame.span for reading, shape in examples]
+        )
+        meshes, direct = np.hsplit(np.array([reading.positions for reading in readings]), [MESH_POINTS])
+        mesh, places = meshes.mean(axis=0), np.where(np.isnan(shapes).all(axis=0), places, known_mean(shapes))
+        errors, following = ErrorModel.of(scheme, places), _following(places, mesh)
+        spreads = np.array([_spreads(reading, places, mesh) for reading in readings])
+        offsets = _believed_offsets(shapes - direct, spreads, named, errors)
+        places = np.where(named, direct.mean(axis=0) + offsets, places)
+        direct, followed = direct + offsets, places + (meshes - mesh) @ following.T
+        shares = _believed_shares(followed - direct, shapes - direct, errors.twins)
+        misses = shapes - _between(direct, followed, shares)
         # Each face helped to set the offsets, so a new face's errors are larger than its own, by this factor.
         counts = (~np.isnan(misses)).sum(axis=0)
         growth = np.where(counts > 1, np.sqrt((counts + 1) / np.maximum(counts - 1, 1)), np.nan)
         held_out = (misses - known_mean(misses)) * growth
-        measured = np.abs(misses - offsets if np.isnan(held_out).all() else held_out)
-        error = float(known_mean(measured.ravel()))
-        return cls(mesh, places, plain.following, offsets, errors.having_seen(held_out / spreads), error)
+        error = float(known_mean(np.abs(misses if np.isnan(held_out).all() else held_out).ravel()))
+        return cls(mesh, places, following, offsets, shares, errors.having_seen(held_out / spreads), error)
 
     def guess(self, reading: Reading) -> tuple[np.ndarray, np.ndarray]:
         """The K complex positions and K spreads, in the units of the reading. A point with no place is NaN."""
         frame = reading.frame
-        start, spreads = self._start(reading.in_units(frame))
-        return (start + self.offsets) * frame.span + frame.centre, spreads * abs(frame.span)
-
-    def _start(self, reading: Reading) -> tuple[np.ndarray, np.ndarray]:
-        (mesh, start), (mesh_spreads, spreads) = (
-            np.split(values.copy(), [MESH_POINTS]) for values in (reading.positions, reading.spreads)
+        upright = reading.in_units(frame)
+        mesh, direct = np.split(upright.positions, [MESH_POINTS])
+        followed = self.places + self.following @ (mesh - self.mesh)
+        positions = _between(direct + self.offsets, followed, self.shares)
+        return positions * frame.span + frame.centre, _spreads(upright, self.places, self.mesh) * abs(
+            frame.span
         )
-        unnamed = np.isnan(start)
-        start[unnamed] = self.places + self.following @ (mesh - self.mesh)
-        distance = np.abs(np.nan_to_num(self.places)[:, None] - self.mesh)
-        nearness = np.exp((distance.min(axis=1, keepdims=True) - distance) / _SPREAD_RANGE)
-        spreads[unnamed] = nearness @ mesh_spreads / nearness.sum(axis=1)
-        return start, np.hypot(spreads, _LEAST_SPREAD)
 
 
 def named_points(scheme: Scheme) -> np.ndarray:
     """Which of the K points a built-in scheme has too, so that the network places them itself."""
     return np.isin(np.arange(len(scheme)), [at for _, own, _ in _sources(scheme) for at in own])
+
+
+def _between(direct: np.ndarray, followed: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(direct), followed, direct + shares * (followed - direct))
+
+
+def _spreads(reading: Reading, places: np.ndarray, mesh: np.ndarray) -> np.ndarray:
+    """Of the K points. One that the network does not name takes that of the mesh round its place."""
+    of_mesh, spreads = np.split(reading.spreads.copy(), [MESH_POINTS])
+    unnamed = np.isnan(spreads)
+    distance = np.abs(np.nan_to_num(places[unnamed])[:, None] - mesh)
+    nearness = np.exp((distance.min(axis=1, keepdims=True) - distance) / _SPREAD_RANGE)
+    spreads[unnamed] = nearness @ of_mesh / nearness.sum(axis=1)
+    return np.hypot(spreads, _LEAST_SPREAD)
+
+
+def _believed_shares(steps: np.ndarray, misses: np.ndarray, twins: np.ndarray) -> np.ndarray:
+    """For each point, the share of N×K complex steps that best explains the misses. Twins are taken together."""
+
+    def pooled(values: np.ndarray) -> np.ndarray:
+        total = np.nansum(values, axis=0)
+        return total + np.where(twins >= 0, total[twins], total)
+
+    misses = misses - known_mean(misses)
+    steps = np.where(np.isnan(misses), np.nan, steps)
+    noise = pooled(np.abs(misses) ** 2) / (2 * max(len(misses) - 1, 1)) + _LEAST_SPREAD**2
+    explained, possible = pooled((steps.conj() * misses).real), pooled(np.abs(steps) ** 2)
+    return np.clip((explained + _USUAL_SHARE * noise) / (possible + noise), 0, 1)
 
 
 def _following(places: np.ndarray, mesh: np.ndarray) -> np.ndarray:
@@ -151,6 +176,8 @@ def _believed_offsets(
     swap = (errors.twins[points, None] == points).astype(float)
     both_sides = np.eye(len(fields)) + np.kron(np.diag([-1, 1]), swap)
     habit = _SYMMETRIC_HABIT / 2 * both_sides @ one_side @ both_sides.T + _LOPSIDED_HABIT * one_side
+    chance = np.diag(habit + noise).reshape(2, -1).sum(axis=0)
+    habit += np.diag(np.tile(np.maximum(np.abs(mean) ** 2 - _DELIBERATE * chance, 0), 2))
     offsets[points] = unstacked(habit @ np.linalg.solve(habit + noise, stacked(mean)))
     return offsets
 

@@ -24,7 +24,7 @@ from bayeslens.engine.landmarks.scheme import Scheme
 # The folder's own suggester has about this share of the mean shape's error; see the benchmark "suggestions".
 _OWN_ERROR_SHARE = 0.7
 _USUAL_SHAPE_ERROR = 0.1  # Of the mean shape, in eye units, before two faces can tell.
-_DISTRUST, _FEW_FACES = 1.5, 5  # Of the regressors beside the network, which doubles with so few faces.
+_DISTRUST, _FEW_FACES = 1.1, 8  # Of the regressors beside the network, which doubles with so few faces.
 _DECISIVENESS = 6  # The two estimates are weighted by their errors to the minus this power.
 _NEGLIGIBLE = 0.1  # An estimate of less weight is not made.
 _MAIN_FACE = 0.5  # Faces of at least this share of the largest one's size are listed first.

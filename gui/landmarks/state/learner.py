@@ -35,6 +35,8 @@ class Learner(QObject):
         self._quiet = QTimer(self, singleShot=True, interval=_QUIET_MS)
         self._quiet.timeout.connect(self.train)
         session.finished_faces_changed.connect(self._quiet.start)
+        # It hears of this first, so that nothing shows a model beside another scheme.
+        session.moved.connect(lambda: session.folder or self.reset())
 
     @property
     def face_count(self) -> int:

@@ -57,8 +57,9 @@ class Suggesting(QObject):
         self._whole.submit(work, self._tell, on_partial=take, text="Suggesting points")
 
     def ask_to_save_lesson(self) -> None:
-        folder, learn = self._session.folder, self._learner.job()
-        name = f"{folder.path.name if folder else ''}{LESSON_SUFFIX}"
+        if not (folder := self._session.folder):
+            return
+        name, learn = folder.path.name + LESSON_SUFFIX, self._learner.job()
         path = dialogs.choose_save_path(
             self._window, "Save what this folder taught", name, {LESSON_SUFFIX: "Lesson"}
         )

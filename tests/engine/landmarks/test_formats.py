@@ -326,3 +326,10 @@ def test_built_in_lines_are_those_of_the_real_files(data_folder, tmp_path, name,
     (face,) = read_landmarks(data_folder / name)
     (again,), _ = round_trip([replace(face, lines=())], key, tmp_path)
     assert again.lines == face.lines == built_in_scheme(size).lines
+
+
+def test_joined_tables_give_their_points_in_one_order(tmp_path):
+    (path := tmp_path / "joined.csv").write_text(
+        "image,a_x,a_y,b_x,b_y\na.jpg,1,2,3,4\nimage,b_x,b_y,a_x,a_y\nb.jpg,3,4,1,2\n"
+    )
+    assert [face.points.tolist() for face in read_landmarks(path)] == [[[1, 2], [3, 4]]] * 2

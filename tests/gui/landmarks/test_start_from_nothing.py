@@ -154,3 +154,12 @@ def test_a_new_folder_opens_in_the_last_scheme_and_can_use_anothers_lesson(
     user.tab.commands["return"].trigger()
     user.settle()
     assert abs(user.face.points[14, 1] - habit[0, 14, 1]) > 2.5
+
+
+def test_another_folder_can_be_opened_after_a_change_of_scheme(start, folder, tmp_path):
+    other, user = shutil.copytree(folder, tmp_path / "other"), start()
+    user.tab.browser.set_scheme(built_in_scheme(5))
+    user.tab.browser.previewed.connect(lambda _: user.tab.side.guide.repaint())
+    user.window.open_paths([other])
+    user.settle()
+    assert user.session.folder.path == other and user.face.located.sum() == 5

@@ -52,10 +52,20 @@ def read(file: LandmarkFile) -> list[Entry]:
                 entry.literal, entry.orientation = True, 1
         elif found and not columns.names and not columns.box:
             found = _with_boxes_settled(file, found)
-        entries += found
+        entries += [_in_order_of(entries[0], entry) for entry in found] if entries else found
         file.require_room(len(entries), len(columns.coordinates) // 2)
     _note_titles(file, titles, len(entries), delimiter)
     return entries
+
+
+def _in_order_of(first: Entry, entry: Entry) -> Entry:
+    """Tables that were joined may list the same points in different orders."""
+    if entry.names == first.names or sorted(entry.names) != sorted(set(first.names)):
+        return entry
+    place = {name: at for at, name in enumerate(entry.names)}
+    order = [place[name] for name in first.names]
+    states = entry.states[order] if entry.states.size else entry.states
+    return replace(entry, points=entry.points[order], states=states, names=first.names)
 
 
 def _columns(file: LandmarkFile, section: Section, titles: list[Row], delimiter: str) -> Columns:
