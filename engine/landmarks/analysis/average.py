@@ -9,12 +9,12 @@ from scipy.ndimage import gaussian_filter
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.images import join_alpha, split_alpha, to_grey
-from bayeslens.engine.jobs import parallel_map, publish, report, silent, thread_count
+from bayeslens.engine.jobs import parallel_map, publish, report, silent, use_threads
 from bayeslens.engine.landmarks.analysis.framing import Framing, Placement, frame_shapes
 from bayeslens.engine.landmarks.analysis.marked import MarkedFaces
 from bayeslens.engine.landmarks.analysis.portraits import Layer, Photo, Portrait, write_picture
 from bayeslens.engine.landmarks.analysis.procrustes import Shapes
-from bayeslens.engine.landmarks.analysis.warping import Mesh, Target, Window
+from bayeslens.engine.landmarks.analysis.warping import Mesh, Target, Window, threads_for
 from bayeslens.engine.landmarks.annotation import Annotation
 from bayeslens.engine.landmarks.formats.export import write_landmarks
 from bayeslens.engine.landmarks.geometry import as_pairs
@@ -109,12 +109,12 @@ def average_face(shapes: Shapes, framing: Framing, *, texture: bool = False) -> 
         layer = photo.layer(window, target.warp(sources))
         return layer, np.abs(_bands(layer.picture())) if texture else np.zeros(0)
 
-    images, batch = shapes.marked.by_image(), _IMAGES_A_THREAD * thread_count()
+    images, batch = shapes.marked.by_image(), _IMAGES_A_THREAD * threads_for(framed.size)
     total: _Sums | None = None
     count, next_shown, notes = 0, 1, list(framed.marked.notes)
     for start in range(0, len(images), batch):
         report(start / len(images), "Averaging faces")
-        with silent():
+        with silent(), use_threads(threads_for(framed.size)):
             results = parallel_map(warp_image, images[start : start + batch])
         for rows, result in zip(images[start : start + batch], results, strict=True):
             if isinstance(result, str):

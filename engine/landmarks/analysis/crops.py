@@ -20,16 +20,16 @@ from bayeslens.engine.images import (
     quantise,
     run_batch,
 )
-from bayeslens.engine.jobs import Job, parallel_map, stage
+from bayeslens.engine.jobs import Job, parallel_map, stage, use_threads
 from bayeslens.engine.landmarks.analysis.eye_places import Size
 from bayeslens.engine.landmarks.analysis.framing import Framed, Framing, Placement, frame_faces
 from bayeslens.engine.landmarks.analysis.marked import CROPS_FILE, MarkedFaces, naming
-from bayeslens.engine.landmarks.analysis.warping import cut_out
+from bayeslens.engine.landmarks.analysis.warping import cut_out, threads_for
 from bayeslens.engine.landmarks.annotation import Annotation
 from bayeslens.engine.landmarks.documents import json_text
 from bayeslens.engine.landmarks.formats.locate import path_parts
 from bayeslens.engine.landmarks.geometry import as_complex, as_pairs
-from bayeslens.engine.landmarks.store.directory import Store
+from bayeslens.engine.landmarks.store.directory import RECORDS, Store, json_files
 from bayeslens.engine.landmarks.store.folder import write_annotations
 from bayeslens.engine.landmarks.view import read_view
 from bayeslens.engine.wording import counted
@@ -117,7 +117,7 @@ def export_crops(
         return run_batch(rows, [outputs[row] for row in rows], export)
 
     try:
-        with stage(0, _CUTTING_SHARE, "Aligning faces"):
+        with stage(0, _CUTTING_SHARE, "Aligning faces"), use_threads(threads_for(framed.size)):
             reports = parallel_map(export_image, framed.marked.by_image())
         with stage(_CUTTING_SHARE, 1):
             _save_points(framed, done, folder, framing)
@@ -154,6 +154,9 @@ def _outputs(
             raise BayesLensError(
                 f"{parent} holds the photos themselves; choose another folder for the crops."
             )
+        store = Store(parent)
+        if json_files(store.home / RECORDS) and not store.find(CROPS_FILE):
+            raise BayesLensError(f"{parent} holds other marked images; choose another folder for the crops.")
     require_distinct_outputs([output.path for output in outputs], photos)
     return outputs
 

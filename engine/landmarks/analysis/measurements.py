@@ -1,7 +1,6 @@
 """What a user measures on every face: distances, ratios and angles, and the scale of lengths."""
 
 import difflib
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -18,6 +17,7 @@ Place = tuple[str, ...]
 PLACE_COUNTS = {"distance": 2, "ratio": 4, "angle": 3, "tilt": 4}
 SCALE_KINDS = ("auto", "pixels", "own", "known", "given")
 MOST_MEASUREMENTS = 1000
+LONGEST_SCALE = 1e7
 
 _LONGEST_NAME = 200
 _LEAST_LENGTH = 1e-9  # Pixels. A shorter line has no direction, and nothing can be divided by it.
@@ -86,8 +86,10 @@ class Scale:
     def __post_init__(self) -> None:
         require_choice("The kind of scale", self.kind, SCALE_KINDS)
         _require_name("The unit", self.unit or "none")
-        if not 0 < self.length < math.inf:
-            raise BayesLensError(f"The length of a scale must be a number above 0, not {self.length:g}.")
+        if not 0 < self.length <= LONGEST_SCALE:
+            raise BayesLensError(
+                f"The length of a scale must be above 0 and at most {LONGEST_SCALE:,.0f}, not {self.length:g}."
+            )
         if self.kind == "known":
             self.distance  # noqa: B018  (Making it checks it.)
 
@@ -191,5 +193,5 @@ def _index(key: str, scheme: Scheme) -> int | None:
 
 
 def _require_name(subject: str, name: str) -> None:
-    if not name.strip() or len(name) > _LONGEST_NAME or name.splitlines() != [name]:
+    if not name.strip() or len(name) > _LONGEST_NAME or min(name) < " ":
         raise BayesLensError(f"{subject} must be one line of 1 to {_LONGEST_NAME} letters.")

@@ -39,4 +39,4 @@ class ModePictures:
 
     def picture(self, mode: int, deviations: float) -> np.ndarray | None:
         """H×W×C from 0 to 1, or None if no image could be read."""
-        return self._reshaper and self._reshaper.picture(self.shape(mode, deviations))
+        return self._reshaper.picture(self.shape(mode, deviations)) if self._reshaper else None

@@ -19,6 +19,9 @@ FEWEST_POINTS = 3
 
 _LEAST_SIZE = 1e-6  # Pixels. Points that are closer than this lie on one spot.
 _ROUGH_ROUNDS = 4  # Of fitting shapes with gaps to their mean. Faces settle in two.
+_MIRRORED_SHARE = (
+    0.25  # Of a squared distance. A mirrored face is nearly 1 from the mean, and an odd one 0.05.
+)
 _FACE_RADIUS = 0.8  # In eye distances: how far a face's points lie from their centre.
 _LEAST_EYE_DISTANCE = 0.05  # In such radii. Closer eyes do not say which way is up.
 
@@ -77,6 +80,15 @@ def with_estimates(shapes: np.ndarray, scheme: Scheme) -> np.ndarray:
     return np.where(np.isnan(shapes), (fitted - offset) / factor, shapes)
 
 
+def _mirrored(shapes: np.ndarray) -> np.ndarray:
+    """Which of N×K whole shapes would be far nearer to the mean as their mirror images."""
+    if not len(shapes):
+        return np.zeros(0, bool)
+    mean, sizes = mean_shape(shapes), centroid_sizes(shapes)
+    plain, mirrored = (1 - np.abs(one @ mean.conj() / sizes) ** 2 for one in (shapes, shapes.conj()))
+    return (mirrored < _MIRRORED_SHARE * plain) & (plain > _MIRRORED_SHARE)
+
+
 def _eyes(shape: np.ndarray, scheme: Scheme) -> np.ndarray | None:
     if scheme.eyes is None:
         return None
@@ -132,7 +144,11 @@ class Shapes:
         rows = np.flatnonzero(~sparse & (estimate_missing | ~partial))
         used = np.where(wanted & common, marked.positions[rows], complex(np.nan, np.nan))
         whole = with_estimates(used, marked.scheme)[:, points]
-        return cls(noted.take(rows), rows, points, whole)
+        kept = noted.take(rows)
+        swapped = kept.about(
+            _mirrored(whole), "Left and right seem swapped, which distorts the mean shape, in {}"
+        )
+        return cls(kept.noting(*swapped), rows, points, whole)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -30,6 +30,7 @@ _SAMPLE = 50  # So many shapes tell whether a file is of faces.
 
 def has_images(path: Path) -> bool:
     with explaining_os_errors("read", path):
+        path.stat()
         return path.is_dir() and any(isinstance(entry, ImageFile) for entry in walk_tree(path))
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import Delaunay
 
+from bayeslens.engine.jobs import thread_count
 from bayeslens.engine.landmarks.analysis import sampling
 from bayeslens.engine.landmarks.analysis.eye_places import Size
 from bayeslens.engine.landmarks.analysis.framing import Placement
@@ -22,6 +23,7 @@ _LEAST_SHRINKING = (
 _STRETCH = (
     1.25  # A cubic as wide as the step still passes some detail beyond Nyquist; a quarter wider does not.
 )
+_PIXELS_AT_ONCE = 32 << 20  # Each takes some 50 bytes on its way.
 _ANCHORS_A_SIDE = 4
 _ANCHOR_GAP = 0.25  # Of the extent of the points and the picture. The warp fades out over this distance.
 _LEAST_AREA = 1e-6  # Twice that of a triangle, in pixels. A thinner one covers none.
@@ -68,6 +70,11 @@ class Window:
         limits = np.array([self._range, across.edges, down.edges])
         sampling.sample(self._values, self._shape, warp.owners, maps, limits, gain, values, inside)
         return values[:-LANES].reshape(*size, -1), inside
+
+
+def threads_for(size: Size) -> int:
+    """How many pictures of this size to work on at once."""
+    return max(1, min(thread_count(), _PIXELS_AT_ONCE // math.prod(size)))
 
 
 def corners_of(size: Size) -> np.ndarray:

@@ -79,6 +79,7 @@ class AlignPage(Page):
         self.form.changed.connect(self.reload)
         self.points.toggled.connect(lambda: self.view.viewport().update())
         self.view.clicked.connect(self._choose)
+        self._painter.busy_changed.connect(lambda busy: self.view.set_notice("cutting out…" * busy))
 
     def load(self, marked: MarkedFaces) -> None:
         framing = self.form.framing(marked.scheme)

@@ -52,6 +52,7 @@ class FramingForm(OptionForm):
 
         self.changed.connect(remember)
         self.controls["margin"].setSingleStep(10)
+        self.controls["margin"].setSuffix("%")
         for key in ("by", "frame"):
             self.controls[key].setMinimumContentsLength(8)
             self.controls[key].setSizeAdjustPolicy(

@@ -49,7 +49,7 @@ class MeasurePage(Page):
         }
         self.remove = self.action("Remove", self._remove, "Remove the chosen measurement")
         tip = "Click points, such as a ruler's, to leave them out of Procrustes coordinates, centroid size and modes"
-        self.omit = self.action("Leave points out of the shape", self._ask_omission, tip)
+        self.omit = self.action("Leave points out of the shape…", self._ask_omission, tip)
         self.measured: Measured | None = None
         self._measurements = Measurements()
         self.view, self.table, self.prompt = PickingView(chosen), NumberTable(), ElidedLabel()

@@ -54,7 +54,7 @@ class MorphPage(Page):
         self.view, self.ends = MarkedView(), (MarkedView(), MarkedView())
         self.first, self.second = _face_list("The first face"), _face_list("The second face")
         self.amount = SliderBox(_LOWEST, _HIGHEST, 50, decimals=0, steps=_HIGHEST - _LOWEST)
-        self.amount.box.setSuffix(" %")
+        self.amount.box.setSuffix("%")
         self.amount.slider.setTickInterval(100)
         self.amount.slider.setTickPosition(self.amount.slider.TickPosition.TicksBelow)
         self.amount.setToolTip(

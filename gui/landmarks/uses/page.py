@@ -42,7 +42,7 @@ class Page(QWidget):
         self.notes.setMinimumWidth(1)
         self.notes.hide()
         outer = QVBoxLayout(column)
-        outer.setContentsMargins(4, 0, 4, 0)
+        outer.setContentsMargins(4, 0, 4, 4)
         outer.addLayout(self.side, 1)
         outer.addWidget(self.notes)
         self.column = QScrollArea(widgetResizable=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QHBoxLayout, QLineEdit, QWidget
 
-from bayeslens.engine.landmarks.analysis.measurements import Place, Scale, place_name
+from bayeslens.engine.landmarks.analysis.measurements import LONGEST_SCALE, Place, Scale, place_name
 from bayeslens.engine.landmarks.scheme import Scheme
 from bayeslens.gui.landmarks.uses.picking import Request
 from bayeslens.gui.widgets.choice import Choice
@@ -41,11 +41,13 @@ class ScaleBox(QWidget):
         self.kind, self.about = Choice(_KINDS), plain_label(wrap=True, muted=True)
         self.kind.setMinimumContentsLength(8)
         self.kind.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.length = _LengthBox(decimals=9, minimum=0, maximum=1e9, keyboardTracking=False)
+        self.length = _LengthBox(decimals=9, minimum=0, maximum=LONGEST_SCALE)
+        self.length.setKeyboardTracking(False)
         self.length.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
         self.length.setMinimumWidth(60)
         self.length.setAccessibleName("Length")
-        self.unit = QLineEdit(placeholderText="unit, such as mm", maxLength=20, accessibleName="Unit")
+        self.unit = QLineEdit(placeholderText="unit, such as mm", maxLength=20)
+        self.unit.setAccessibleName("Unit")
         form, row = QFormLayout(self), QHBoxLayout()
         form.setContentsMargins(0, 4, 0, 0)
         add_row(form, "Scale", self.kind, "How pixels become lengths.")
@@ -97,7 +99,7 @@ class ScaleBox(QWidget):
             self._offer_length()
 
     def _measure_ruler(self, ends: list[complex]) -> None:
-        self._ruler = abs(ends[1] - ends[0])
+        self._ruler = abs(ends[1] - ends[0]) if abs(ends[1] - ends[0]) >= 1 else 0
         with QSignalBlocker(self.length):
             self.length.setValue(0)
         self.show_scale(self._scale, self._scheme, is_scaled=False)

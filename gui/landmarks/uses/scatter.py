@@ -29,11 +29,12 @@ class Scatter(Plot):
     def __init__(self) -> None:
         super().__init__()
         self._places, self._labels = np.empty((0, 2)), list[str]()
-        self._ring = pg.ScatterPlotItem(size=17, brush=None, pen=pg.mkPen(SERIES_COLOURS[3], width=2.5))
+        self._ring = pg.ScatterPlotItem(size=17, brush=None, pen=self.line_pen(SERIES_COLOURS[3], 2.5))
         self._ring.setZValue(1)
         self.plotItem.setAspectLocked(True)  # Distances in the plot are then distances between shapes.
         self.plotItem.setMouseEnabled(True, True)
         self.plotItem.showButtons()
+        self.plotItem.layout.setContentsMargins(6, 4, 4, 2)
         self.add_legend(offset=(-8, 8))
         self.scene().sigMouseClicked.connect(self._click)
         self.scene().sigMouseMoved.connect(self._hover)
@@ -45,11 +46,11 @@ class Scatter(Plot):
             self.plotItem.addItem(pg.InfiniteLine(0, angle, pg.mkPen(128, 128, 128, 90)), ignoreBounds=True)
         names = list(dict.fromkeys(groups))
         names = names if 1 < len(names) <= len(SERIES_COLOURS) else []
-        for name, shade in zip(names or [None], SERIES_COLOURS, strict=False):
+        for name, shade in zip(names or [""], SERIES_COLOURS, strict=False):
             colour = QColor(shade)
             colour.setAlpha(110 if len(places) > _MANY_DOTS else 215)
-            own = places if name is None else places[[group == name for group in groups]]
-            title = None if name is None else html.escape(name[-_LONGEST_NAME:])
+            own = places if not names else places[[group == name for group in groups]]
+            title = None if not names else html.escape(name[-_LONGEST_NAME:])
             size = 4 if len(places) > _MANY_DOTS else 8
             self.plotItem.addItem(pg.ScatterPlotItem(pos=own, size=size, pen=None, brush=colour, name=title))
         self.plotItem.addItem(self._ring, ignoreBounds=True)

@@ -116,6 +116,13 @@ def test_nothing_is_replaced_and_crops_never_count_as_further_faces(run, faces, 
     assert read_marked(faces / "crops").faces[0].points.max() < 60
 
 
+def test_another_marked_folder_is_not_taken_over(run, faces, mark, people, snapshot):
+    other = mark({"a/wing.png": (people["a/0.png"][0], [as_pairs(CORNERS + 50 + 50j)])}, WING, "other")
+    before = snapshot(other)
+    assert "other marked images" in run("align", faces, "-o", other, "--overwrite", status=1)
+    assert snapshot(other) == before
+
+
 def test_a_files_image_names_cannot_lead_out_of_the_folder(faces, tmp_path):
     marked = read_marked(faces).take([0])
     marked = replace(marked, faces=[replace(marked.faces[0], image="../../faces/a/0.png")])

@@ -240,6 +240,13 @@ def test_estimates_of_missing_points_are_far_better_than_the_mean_shape(drawn, r
     assert ours < 0.6 * plain
 
 
+def test_a_face_with_its_sides_swapped_is_named(drawn):
+    points = drawn.points[:9].copy()
+    points[4] = points[4, drawn.scheme.mirror_order]
+    (note,) = Shapes.of(marked_shapes(as_complex(points)), estimate_missing=False).marked.notes
+    assert "swapped" in note and note.endswith("1 face: 4.")
+
+
 def test_a_point_that_few_faces_have_costs_the_others_nothing(rng):
     raw = 50 * np.exp(1j * np.arange(6)) + rng.normal(size=(5, 6))
     raw[1:, 5] = raw[4, 1:] = np.nan
@@ -306,6 +313,7 @@ def test_a_folder_of_suggestions_says_what_to_do(run, mark, people, scheme, tmp_
     pixels, (points,) = people["a/0.png"]
     folder = mark({"a.png": (pixels, [Annotation(points, states=np.full(22, PointState.SUGGESTED))])}, scheme)
     assert "--suggestions" in run("measure", folder, "-o", tmp_path / "t.csv", status=1)
+    assert "Cannot read" in run("measure", tmp_path / "nowhere", "-o", tmp_path / "t.csv", status=1)
     assert "fits 'b*'" in run("measure", folder, "-o", tmp_path / "t.csv", "--only", "b*", status=1)
 
 
