@@ -48,9 +48,8 @@ class Saving(QObject):
         session, viewer = self._session, self._viewer
         session.stop()
         names = {name: session.own.add(spec) for name, spec in saved.own.items()}
-        session.references.pop(saved.image, None)
-        if saved.reference:
-            session.references[saved.image] = saved.reference
+        others = {image: path for image, path in session.references.items() if image != saved.image}
+        session.references = others | ({saved.image: saved.reference} if saved.reference else {})
         self._browser.point_at(saved.image)
         session.load(saved.image, saved.index or None)
         self._pending = replace(saved, base=names.get(saved.base or "", saved.base))

@@ -67,8 +67,7 @@ class Session(QObject):
         self.results: dict[str, Result] = {}
         #: Why a method has no result for the controls as they stood when it last ran.
         self.failures: dict[str, Failure] = {}
-        #: The reference of each image that is noisy already and has one.
-        self.references: dict[Path, Path] = {}
+        self._references: Mapping[Path, Path] = {}
         self.methods: tuple[Method[Plan], ...] = ()
         self.patch: tuple[int, int] | None = None
         self.loader, self._worker = Loader(add_runner("load"), self), add_runner("denoise")
@@ -101,6 +100,17 @@ class Session(QObject):
     def clean(self) -> Image | None:
         """The plane that the scores are measured against."""
         return self.plane if self.added else self.opened.clean if self.opened else None
+
+    @property
+    def references(self) -> Mapping[Path, Path]:
+        """That of each image that is noisy already and has one. An image gets its own when it is next loaded."""
+        return self._references
+
+    @references.setter
+    def references(self, references: Mapping[Path, Path]) -> None:
+        if references or self._references:
+            self._references = references
+            self.changed.emit()
 
     @property
     def has_clean(self) -> bool:
@@ -179,7 +189,7 @@ class Session(QObject):
             self.load(self.opened.image.path, self.opened.index)
 
     def set_references(self, references: dict[Path, Path]) -> None:
-        """The images then count as noisy already. The one in view gets its reference when it is loaded again."""
+        """The images then count as noisy already."""
         self.references = references
         self.set_added(None)
 

@@ -89,7 +89,7 @@ class Viewer(QWidget):
         session.changed.connect(self._follow_session)
         session.result_arrived.connect(self._show_result)
         session.own.changed.connect(self._follow_session)
-        session.own.ticked.connect(self._annotate)
+        session.own.ticked.connect(self._follow_session)
         session.report_arrived.connect(self._outline_patch)
 
     @property

@@ -271,7 +271,7 @@ class ScoreboardPage(QWidget):
         self._known_own = set(session.own.specs)
         state = (
             browser.files,
-            dict(session.references),
+            session.references,
             session.added,
             session.options,
             self.setup.choices(),

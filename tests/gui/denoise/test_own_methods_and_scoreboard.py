@@ -249,6 +249,19 @@ def test_real_pairs_are_offered_and_then_have_scores_and_error_maps(open_window,
     assert (tab.viewer.contents, tab.look.value(), len(tab.browser.files)) == (["noisy", "auto"], "image", 4)
 
 
+def test_references_can_be_forgotten_while_their_pane_is_taken_from_the_others(
+    open_window, settle, press, pairs
+):
+    settle(tab := open_window("Denoise", pairs).current_tab)
+    tab.references.accept.click()
+    settle(tab)
+    press(tab, Qt.Key.Key_D)
+    tab.viewer.base_choice.setCurrentText("Reference")
+    command(tab, "Forget")
+    settle(tab)
+    assert tab.viewer.panes[0].view.notice == "Input − Automatic"
+
+
 def test_a_reference_of_another_size_says_so_and_the_image_is_still_denoised(
     own_tab, answer_dialogs, settle, pairs
 ):
