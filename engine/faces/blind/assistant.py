@@ -24,6 +24,8 @@ class Assistant:
     share: float
     #: For each of the camera's channels, the light behind evenly spaced levels from 0 to 256, if it bends them.
     inverse_tone: np.ndarray | None = None
+    #: Whether all the detail is its own where it can work on the face's photo.
+    leads_in_photos: bool = False
 
     def untoned(self, planes: np.ndarray) -> np.ndarray:
         """(…, C, H, W) planes with the camera's tone curve undone."""
@@ -39,10 +41,13 @@ class Assistant:
         """The blind restorer's results at `size`, for N×C×H×W aligned faces."""
         return restore_aligned(resize(self.untoned(degraded), size))
 
-    def joined(self, learned: np.ndarray, blind: np.ndarray, fineness: float = 1) -> np.ndarray:
-        """The mixture of two stacks. The blind one was restored on pixels `fineness` times as fine as theirs."""
-        weight = self.share * max(fineness, 1) ** _FINENESS_POWER
-        return learned + np.float32(weight / (weight + 1 - self.share)) * disagreement(learned, blind)
+    def joined(self, learned: np.ndarray, blind: np.ndarray, fineness: float | None = None) -> np.ndarray:
+        """The mixture of two stacks. If the blind one was restored in a photo, give that photo's `fineness`."""
+        share = self.share
+        if fineness is not None:
+            weight = share * max(fineness, 1) ** _FINENESS_POWER
+            share = 1 if self.leads_in_photos else weight / (weight + 1 - share)
+        return learned + np.float32(share) * disagreement(learned, blind)
 
 
 def disagreement(learned: np.ndarray, blind: np.ndarray) -> np.ndarray:
@@ -53,5 +58,8 @@ def disagreement(learned: np.ndarray, blind: np.ndarray) -> np.ndarray:
 
 
 ASSISTANT_LAYOUT = Layout(
-    Assistant, share=Field("share", float), inverse_tone=Field("inverse_tone", np.ndarray, None)
+    Assistant,
+    share=Field("share", float),
+    inverse_tone=Field("inverse_tone", np.ndarray, None),
+    leads_in_photos=Field("leads_in_photos", bool, False),
 )

@@ -37,6 +37,9 @@ def fit_assistant(model: CameraModel | DetailModel, clean: np.ndarray) -> Assist
     blind = idle.restore(model.camera.sensor.enlarge(cells, truth.shape[2:]), truth.shape[2:])
     step = disagreement(learned, blind)
     wanted = with_channels(truth, step.shape[1]) - with_channels(learned, step.shape[1])
-    share = float(np.mean(step * wanted) / (np.mean(step**2) + 1e-9))
-    least = _LEAST_SHARE_ACROSS_ROOMS if isinstance(model, DetailModel) else 0
-    return replace(idle, share=float(np.clip(round(share, 2), least, 1)))
+    share = float(np.clip(round(np.mean(step * wanted) / (np.mean(step**2) + 1e-9), 2), 0, 1))
+    if isinstance(model, CameraModel):
+        return replace(idle, share=share)
+    # Faults that alignment has smeared are only roughly learned across rooms, and the photo shows them plainly.
+    smeared = bool(model.camera.softening or model.camera.photo_pitch)
+    return replace(idle, share=max(share, _LEAST_SHARE_ACROSS_ROOMS), leads_in_photos=smeared)
