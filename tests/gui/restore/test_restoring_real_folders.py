@@ -35,6 +35,7 @@ def test_choosing_two_folders_then_restoring_new_photos(
     face = np.s_[20 : 20 + SIZE[0], 40 : 40 + SIZE[1]]
     assert psnr(truth.images[2], whole(tab)[face], 255) > 22 and "Camera" in tab.setup.outcome.text()
     assert not tab.comparison.isVisible() and not tab.tuning.isVisible()
+    assert list(tab.session.restorers) == ["auto"]
     assert all(
         label.textFormat() == Qt.TextFormat.PlainText
         for label in tab.findChildren(QLabel)
