@@ -75,5 +75,5 @@ class ExportCommands(QObject):
             self._save: session.image is not None,
         }
         for action in self.actions:
-            action.setVisible(shown and not hidden.get(action))
+            action.setVisible(shown and count > 0 and not hidden.get(action))
             action.setEnabled(idle and enabled.get(action, self._browser.complete and count > 0))
