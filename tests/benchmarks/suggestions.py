@@ -195,6 +195,9 @@ def errors():
             for count in COUNTS
         }
         print(f"{faces.name:22}", *map(summary, own.values()))
+        if faces.name != "groups":  # The networks' places for these schemes were chosen on the first quarter.
+            rest = faces.errors(FolderModel(faces.scheme), range(len(faces.points) // 4, len(faces.points)))
+            print(f"{'  last three quarters':22}", summary(rest))
         if peers.mediapipe:
             peer = MediaPipe(faces)
             other = {

@@ -37,9 +37,8 @@ _SAMPLES, _MOST_PAIRS_A_FACE = 384, 24  # For one point's regressor.
 _LEAST_SCATTER, _SCATTER_PER_SPREAD = 0.03, 0.5  # In eye units, and in the point's own spread.
 _RIDGE = 0.5
 _FOLDS = 4  # Runs of faces, since neighbours in a folder are often of one person.
-_UNCHECKED = (
-    100  # A regressor of one face cannot be tried on another, where it errs this much more in variance.
-)
+# A regressor of one face cannot be tried on another, so the variance of its own errors counts this many times.
+_UNCHECKED = 1000
 _MARGIN = 0.55  # Eye units looked at round the mean shape.
 _MAX_REACH = 5.0  # Eye units. It bounds the memory when a point lies far from the face.
 

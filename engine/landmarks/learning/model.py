@@ -26,6 +26,7 @@ _OWN_ERROR_SHARE = 0.7
 _USUAL_SHAPE_ERROR = 0.1  # Of the mean shape, in eye units, before two faces can tell.
 _DISTRUST, _FEW_FACES = 1.1, 8  # Of the regressors beside the network, which doubles with so few faces.
 _DECISIVENESS = 6  # The two estimates are weighted by their errors to the minus this power.
+_MATCHING_FACES = 32  # With so many, and the true eyes, it does as well alone; see the benchmark "blending".
 _NEGLIGIBLE = 0.1  # An estimate of less weight is not made.
 _MAIN_FACE = 0.5  # Faces of at least this share of the largest one's size are listed first.
 
@@ -115,8 +116,15 @@ class FolderModel:
         return self._suggestion(image, frame, reading) if reading or self._network_fails_at_times else None
 
     def suggest_at(self, image: np.ndarray, frame: EyeFrame) -> Annotation:
-        """The face that has this frame, as an automatic suggestion."""
-        return self._suggestion(image, frame, self._read(image, frame))
+        """The face to which the user gave this frame, as an automatic suggestion with just those eyes."""
+        face = self._suggestion(image, frame, self._read(image, frame), exact=True)
+        if not self.scheme.eyes or self.framing.frame(face.points) is None:
+            return face
+        assert face.spreads is not None
+        shifts = centres_of(frame) - self.scheme.eye_centres(face.points)
+        fixed = np.concatenate(self.scheme.eyes)
+        targets = face.points[fixed] + np.repeat(shifts, list(map(len, self.scheme.eyes)), axis=0)
+        return replace(face, points=self.errors.pull(face.points, frame.span, face.spreads, fixed, targets))
 
     def _read(self, image: np.ndarray, frame: EyeFrame) -> Reading | None:
         if self.network_weight < _NEGLIGIBLE:
@@ -127,13 +135,20 @@ class FolderModel:
             return None
         return read_marked(image, frame.to_pixels(self.framing.typical), self.scheme)
 
-    def _suggestion(self, image: np.ndarray, frame: EyeFrame | None, reading: Reading | None) -> Annotation:
-        """From the reading, from the frame by the folder's own suggester, or a blend of both."""
+    def _suggestion(
+        self, image: np.ndarray, frame: EyeFrame | None, reading: Reading | None, *, exact: bool = False
+    ) -> Annotation:
+        """From the reading, from the frame by the folder's own suggester, or a blend of both.
+
+        An `exact` frame is the user's, which makes the folder's own suggester a match for the network in time.
+        """
         weight = self.network_weight if reading else 0
+        if exact and self.lesson:
+            weight *= 1 - len(self.lesson.examples) / (len(self.lesson.examples) + _MATCHING_FACES)
         points, spreads = np.full((len(self.scheme), 2), np.nan), self.usual_spreads
         if reading and weight >= _NEGLIGIBLE:
             points, spreads = self._from_reading(image, reading)
-            frame = self.framing.frame(points) or frame
+            frame = frame if exact else self.framing.frame(points) or frame
         elif frame:
             spreads = spreads * abs(frame.span)
         if frame and (weight <= 1 - _NEGLIGIBLE or np.isnan(points).any()):

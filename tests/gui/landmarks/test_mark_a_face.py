@@ -59,7 +59,7 @@ def test_a_scheme_without_pupils_also_starts_from_two_clicks(start, drawn):
     assert "centre of the eye" in user.tab.prompt.text()
     user.click(*drawn.points[0, :2])
     assert (user.face.states == PointState.SUGGESTED).all()
-    assert_allclose(built_in_scheme(68).eye_centres(user.face.points), drawn.points[0, :2], atol=2)
+    assert_allclose(built_in_scheme(68).eye_centres(user.face.points), drawn.points[0, :2], atol=CLICK)
 
 
 def test_a_dragged_suggestion_pulls_its_neighbours_in_one_step_of_undo(start, drawn):
