@@ -32,7 +32,9 @@ TEXTURE = Option(
 _IMAGES_A_THREAD = (
     2  # Are warped before they are added up. More would keep the cores busier, and take memory.
 )
-_SHOWN_AT_MULTIPLES = 3
+_SHOWN_AT_MULTIPLES = (
+    3  # The picture so far is published whenever the count of faces has grown so many times.
+)
 
 # Texture, after Tiddeman, Burt and Perrett (2001). These were set by eye on the London faces.
 _BAND_EDGES = (0.7, 1.4, 2.8)  # The Gaussians' σ, in pixels, between which the bands of detail lie.

@@ -80,6 +80,8 @@ class Uses(QObject):
 
     def show(self, title: str | None = None) -> None:
         """Show one of `USES`, or the last one."""
+        if self._editor.session.folder is None:
+            return
         if self.bench is None:
             from bayeslens.gui.landmarks.uses.bench import Bench
             from bayeslens.gui.landmarks.uses.chosen import ChosenFaces
