@@ -24,6 +24,8 @@ _BRIGHTEST = 0.998
 # As its error grows from the first of these to the second, texture makes up more of what the meter reads, and the
 # noise is taken to be less, down to the last share. On the 50 high-ISO photos the error is under 0.3.
 _UNSURE, _LEAST_TRUST = (0.35, 0.55), 0.6
+# That doubt fades over this span of the lowest likely reading, which clean grass and gravel stay under.
+_BARELY_BELIEVED = (2.3 / 255, 3.5 / 255)
 # A camera smooths weak noise where the meter reads best, in the plain areas. This much is added in quadrature,
 # which was chosen along with `AFTER_NETWORK`.
 _HIDDEN_BY_CAMERA = 7 / 255
@@ -90,7 +92,8 @@ def _by_meter(pixels: np.ndarray, plane: NoisyPlane, strength: float) -> Noise:
     may_be_counted = not is_colour or np.median(sample) < black + DARK * (white - black)
     readiness, shot_noise = max(strength, 1), _shot_noise(pixels, plane) if may_be_counted else None
     suspected = reading.typical * readiness
-    if suspected < _CLEAN or suspected * math.exp(-_ERRORS * reading.error) < _BELIEVED:
+    certain = suspected * math.exp(-_ERRORS * reading.error)
+    if suspected < _CLEAN or certain < _BELIEVED:
         # The meter tells of a typical cell, which in a micrograph is dark ground. The noise is where the light is.
         brightest = np.quantile(sample, _BRIGHTEST)
         if shot_noise and shot_noise.level(brightest) * readiness > _CLEAN * (white - black):
@@ -103,7 +106,8 @@ def _by_meter(pixels: np.ndarray, plane: NoisyPlane, strength: float) -> Noise:
         return faint if gaussian_model(faint, pixels).sigma < most else _NO_NOISE
     if shot_noise:
         return shot_noise
-    trust = float(np.interp(reading.error, _UNSURE, (1, _LEAST_TRUST)))
+    doubt = np.interp(reading.error, _UNSURE, (0, 1)) * np.interp(certain, _BARELY_BELIEVED, (1, 0))
+    trust = 1 - float(doubt) * (1 - _LEAST_TRUST)
     if not reading.noise.is_smoothed:
         gaussian = estimate_noise_model(pixels, plane.ignored)
         if _agree(gaussian, reading.noise) and (trust == 1 or _grow_alike(gaussian, reading.noise)):

@@ -9,7 +9,7 @@ import numpy as np
 
 from bayeslens.engine.denoising.groups.clipping import clipping_limits, unclip
 from bayeslens.engine.denoising.groups.passes import grid, removed_noise, smallest_side
-from bayeslens.engine.denoising.groups.recipes import RECIPES
+from bayeslens.engine.denoising.groups.recipes import BEFORE_NETWORK, RECIPES
 from bayeslens.engine.denoising.groups.whitening import Whitener, atom_levels, local_level, local_variance
 from bayeslens.engine.denoising.noise import NoiseModel
 from bayeslens.engine.denoising.patchwise.patches import PatchFilter, at_least, sample_patches
@@ -63,7 +63,8 @@ class NonlocalPlan:
         refine: Refine | None,
         unclipped: bool,
     ) -> None:
-        self._image, self._noise, self._recipe, self._refine = image, noise, RECIPES[effort], refine
+        self._image, self._noise, self._refine = image, noise, refine
+        self._recipe = (BEFORE_NETWORK if refine else RECIPES)[effort]
         self.tiles = even_tiles(image.pixels.shape)
         self._limits = clipping_limits(image.pixels, image.sigma) if unclipped else []
         size = math.isqrt(len(priors[0])) if priors else _PILOT_PATCH

@@ -49,6 +49,14 @@ RECIPES = {
     ),
 }
 
+#: A network that follows makes up for fewer patches in the last passes, which take most of the time.
+BEFORE_NETWORK = RECIPES | {
+    "best": (
+        *RECIPES["best"][:4],
+        *(each._replace(window=48, step=min(each.height, each.width)) for each in RECIPES["best"][4:]),
+    )
+}
+
 #: The passes that follow the network for real noise. It has left little, so they shrink gently. These and the next
 #: were fitted by Gauss-Newton too, on the five `cc` crops of the benchmark, every third `polyu` crop, and six Kodak
 #: photos with simulated noise, whose sharp truth holds the smoothing in check.
