@@ -1,5 +1,6 @@
 """Reading one landmark file of any format."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -18,6 +19,9 @@ _SUFFIXES = (*SUFFIXES, *UNREAD_SUFFIXES)
 _SET_SUFFIXES = tuple(
     key for key in SUFFIXES if any(form.one_file_per == "set" for form in formats_with(key))
 )
+
+# The tables of `measure` and `agreement`, whose numbers are not pixels.
+_OWN_TABLE = re.compile(rb"(\xef\xbb\xbf)?(image,face,identity,(unit|points?)|point,faces),")
 
 
 class Annotations(list[Annotation]):
@@ -81,6 +85,8 @@ def _read(path: Path, finder: ImageFinder, pts_origin: int) -> tuple[LandmarkFil
     if not file.content or file.content.isspace():
         # YOLO has an empty file for an image with nothing on it.
         raise file.error("", "the file is empty", NotLandmarks if suffix == ".txt" else BayesLensError)
+    if _OWN_TABLE.match(file.content):
+        raise file.error("", "it is a table of measurements, not of landmarks", NotLandmarks)
     form = next((form for form in formats_with(suffix) if form.recognises(file)), None)
     if form is None:
         raise refusal(file)

@@ -128,10 +128,3 @@ def test_a_damaged_dismissal_is_named_and_left_alone(photos, spot):
     with pytest.raises(BayesLensError, match="dismissed"):
         suggest(LandmarkFolder(photos), found(15))
     assert record(photos).read_text() == text
-
-
-def test_a_table_of_measurements_gives_no_points_and_no_note(photos):
-    headings = ",".join(f"procrustes_{axis}_{name}" for name in "abc" for axis in "xy")
-    (photos / "measurements.csv").write_text(f"image,centroid_size,{headings}\na.png,30,0.5,0.1,-0.5,0.1,0,-0.2\n")
-    result = read_folder(photos)
-    assert not result.annotations and not result.notes

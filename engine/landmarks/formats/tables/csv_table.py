@@ -36,9 +36,6 @@ def read(file: LandmarkFile) -> list[Entry]:
     assert layout
     delimiter = layout[0]
     titles, sections = read_sections(file, delimiter)
-    first = titles[0] if titles else (sections[0].line, sections[0].headings) if sections else (0, [])
-    if "centroid_size" in first[1]:  # The program's own table, whose coordinates are not pixels.
-        raise file.error(first[0], "it is a table of measurements, not of landmarks", NotLandmarks)
     parts = []
     for section in sections:
         columns = _columns(file, section, titles, delimiter)
