@@ -23,7 +23,7 @@ from bayeslens.engine.landmarks.scheme import Scheme
 
 # The folder's own suggester has about this share of the mean shape's error; see the benchmark "suggestions".
 _OWN_ERROR_SHARE = 0.7
-_USUAL_SHAPE_ERROR = 0.1  # Of the mean shape, in eye units, before two faces can tell.
+_USUAL_SHAPE_ERROR = 0.15  # Of one face laid on another by rough eyes, in eye units, until two can tell.
 _DISTRUST, _FEW_FACES = 1.1, 8  # Of the regressors beside the network, which doubles with so few faces.
 _DECISIVENESS = 6  # The two estimates are weighted by their errors to the minus this power.
 _MATCHING_FACES = 32  # With so many, and the true eyes, it does as well alone; see the benchmark "blending".

@@ -46,6 +46,12 @@ class Learner(QObject):
     def waiting(self) -> bool:
         return self._quiet.isActive()
 
+    @property
+    def behind(self) -> bool:
+        """Whether some finished face may not have been learned from yet."""
+        unlearned = not self.face_count and bool(self._session.finished_faces(1))
+        return self.waiting or self._runner.busy or unlearned
+
     def describe(self) -> str:
         model = self.assistant.model
         if model is None:

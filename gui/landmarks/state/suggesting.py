@@ -43,11 +43,11 @@ class Suggesting(QObject):
     def suggest_all(self) -> None:
         if not (folder := self._session.folder):
             return
-        learn = self._learner.job()
+        learn, ready = self._learner.job(), None if self._learner.behind else self._learner.assistant.model
 
         def work() -> Suggested:
             with silent():
-                model = learn()
+                model = ready or learn()
             return suggest_folder(folder, model)
 
         def take(news: object) -> None:
