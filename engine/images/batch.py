@@ -13,6 +13,7 @@ from bayeslens.engine.images.output import ExportOptions, Output
 from bayeslens.engine.images.suffixes import RAW_SUFFIXES, TIFF_SUFFIXES, is_image_name
 from bayeslens.engine.images.tree import ImageFile
 from bayeslens.engine.jobs import in_stages, stage
+from bayeslens.engine.wording import counted
 
 T = TypeVar("T")
 
@@ -25,8 +26,8 @@ class BatchReport:
 
     def summary(self, folder: Path, noun: str = "images") -> str:
         """Such as "Wrote 3 of 4 images to out.", followed by the problems."""
-        count = f"Wrote {len(self.written)} of {len(self.written) + len(self.problems)} {noun} to {folder}."
-        return " ".join([count, *self.problems])
+        total = counted(len(self.written) + len(self.problems), noun.removesuffix("s"), noun)
+        return " ".join([f"Wrote {len(self.written):,} of {total} to {folder}.", *self.problems])
 
 
 def plan_outputs(
