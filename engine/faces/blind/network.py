@@ -1,6 +1,7 @@
 """Running the face restorer's network on a face of any size. Planes are C×H×W from 0 to 255."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +17,21 @@ STRIDE = 8
 #: The most pixels between the eyes that it was trained on.
 LARGEST_EYE_DISTANCE = 200
 _TILE, _MARGIN = 640, 64
-# The mean with the mirror image's result is a little better and takes twice as long, so only small faces get it.
-_MOST_MIRRORED_PIXELS = 256**2
+
+
+class _View(NamedTuple):
+    """One way to show a face to the network."""
+
+    guided: bool = False
+    mirrored: bool = False
+    on_its_side: bool = False
+    shift: int = 0
+
+
+# The network is too sure of what faces look like, having seen few. Unguided, and above all on its side, it assumes
+# less, and the mean of these views is truer than any one. It takes four times as long, so only small faces get it.
+_VIEWS = (_View(guided=True), _View(mirrored=True), _View(mirrored=True, shift=3), _View(on_its_side=True))
+_MOST_PIXELS_FOR_ALL_VIEWS = 300**2
 
 
 def restore_blind(planes: np.ndarray, eyes: np.ndarray) -> np.ndarray:
@@ -46,7 +60,8 @@ def restore_aligned(faces: np.ndarray) -> np.ndarray:
 def _correction(planes: np.ndarray, eyes: np.ndarray) -> np.ndarray:
     in_colour, correction = bool(has_colour(planes[None])[0]), np.empty_like(planes)
     seen = planes if in_colour else with_channels(planes[None], 1)[0]
-    mirrored = planes[0].size <= _MOST_MIRRORED_PIXELS
+    views = _VIEWS if planes[0].size <= _MOST_PIXELS_FOR_ALL_VIEWS else _VIEWS[:1]
+    to_levels = (OPPONENT if in_colour else OPPONENT[:1, :1]).T * (255 * UNIT / len(views))
 
     def correct(tile: Tile) -> None:
         rows, columns = (
@@ -55,19 +70,29 @@ def _correction(planes: np.ndarray, eyes: np.ndarray) -> np.ndarray:
         )
         window = seen[:, rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1] / np.float32(255)
         inputs = network_input(with_channels(window[None], 3)[0], guides([eyes], rows, columns))
-        inputs = np.pad(inputs, [(0, 0), (0, -len(rows) % STRIDE), (0, -len(columns) % STRIDE)], "symmetric")
-        found = run_network("face-restorer", inputs[None])[0]
-        if mirrored:
-            found = (found + run_network("face-restorer", inputs[None, ..., ::-1])[0, ..., ::-1]) / 2
         down, across = tile
-        found = found[
-            : 3 if in_colour else 1,
+        found = np.sum([_seen_in(view, inputs) for view in views], axis=0)[
+            : len(to_levels),
             down.start - rows[0] : down.stop - rows[0],
             across.start - columns[0] : across.stop - columns[0],
         ]
-        correction[:, down, across] = np.tensordot(
-            OPPONENT[: len(found), : len(found)].T * (255 * UNIT), found, 1
-        )
+        correction[:, down, across] = np.tensordot(to_levels, found, 1)
 
     parallel_map(correct, square_tiles(planes.shape[1:], _TILE))
     return correction
+
+
+def _seen_in(view: _View, inputs: np.ndarray) -> np.ndarray:
+    """The network's 3×H×W output for its 8×H×W input."""
+
+    def turned(planes: np.ndarray) -> np.ndarray:  # No view has both, so this is its own inverse.
+        return planes.swapaxes(1, 2) if view.on_its_side else planes[..., ::-1] if view.mirrored else planes
+
+    shift, (height, width) = view.shift, inputs.shape[1:]
+    padded = np.pad(
+        inputs, [(0, 0), *((shift, -(side + shift) % STRIDE) for side in (height, width))], "symmetric"
+    )
+    if not view.guided:
+        padded[-2:] = 0
+    found = turned(run_network("face-restorer", turned(padded)[None])[0])
+    return found[:, shift : shift + height, shift : shift + width]
