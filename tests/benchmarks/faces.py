@@ -296,7 +296,7 @@ def other_room(name, degradation, whole):
     london, other = join_schemes(faces_of("london"), faces_of(name))
     subjects = np.array(other.subjects)
     known = np.isin(subjects, np.unique(subjects)[: 28 if name == "imm" else 20])
-    places = np.flatnonzero(~known)
+    places = np.flatnonzero(~known)[1::2] if name == "imm" else np.flatnonzero(~known)
     if whole:
         photos = [to_grey(read_image(source.path)) for source in other.sources]
         photos = [

@@ -11,8 +11,9 @@ from bayeslens.engine.faces.resampling import with_channels
 
 # The share is one number, so a few faces settle it.
 _TRIAL_FACES = 6
-# Across rooms the learned camera is less right than its own simulation shows. Set by trial on IMM and BioID faces.
-_LEAST_SHARE_ACROSS_ROOMS = 0.3
+# Across rooms the learned camera is less right than its own simulation shows, so it keeps only this much of its
+# share. Set by trial on IMM and BioID faces.
+_TRUST_ACROSS_ROOMS = 0.6
 
 
 def idle_assistant(model: object) -> Assistant | None:
@@ -42,4 +43,4 @@ def fit_assistant(model: CameraModel | DetailModel, clean: np.ndarray) -> Assist
         return replace(idle, share=share)
     # Faults that alignment has smeared are only roughly learned across rooms, and the photo shows them plainly.
     smeared = bool(model.camera.softening or model.camera.photo_pitch)
-    return replace(idle, share=max(share, _LEAST_SHARE_ACROSS_ROOMS), leads_in_photos=smeared)
+    return replace(idle, share=1 - _TRUST_ACROSS_ROOMS * (1 - share), leads_in_photos=smeared)
