@@ -105,7 +105,8 @@ def sample(
     )  # Of taps 0 and 1, and of 2 and 3, for each power, lane by lane.
     for tap in range(4):
         for lane in range(tap % 2 * channels, (tap % 2 + 1) * channels):
-            weights[tap // 2, :, lane] = _CUBIC[tap]
+            for power in range(4):  # Assigning a slice would double the time to compile.
+                weights[tap // 2, power, lane] = _CUBIC[tap, power]
     for y in range(len(owners)):
         _map_row(owners[y], maps, y, across, down)
         _check_row(across, down, limits, inside[y])
