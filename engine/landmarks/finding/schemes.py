@@ -21,6 +21,7 @@ _PARTS = {
     "upper lid": [*range(18, 28)],
     "lid|eye": [18, 22, 23, 27, *range(28, 34)],
     "brow": [*range(71, 87)],
+    "temple": [18, 27, 71, 82],
     "nose (tip|bridge)": [*range(50, 61)],
     "nose side [12]": [22, 23, 51, 52, 53, 57, 58, 59, 61, 66],
     "nose|nostril": [55, *range(61, 71), *range(179, 183)],
@@ -31,7 +32,7 @@ _PARTS = {
 _HABITS: dict[str, dict[str, complex]] = {
     "BioID": {
         "right brow, outer end": -0.90 - 0.28j,
-        "right temple": -0.98 - 0.13j,
+        "right temple": -0.96 + 0j,
         "right eye, inner corner": -0.31 + 0.02j,
         "chin": 1.77j,
     },
@@ -68,6 +69,7 @@ def recipe_for(scheme: Scheme) -> tuple[np.ndarray, np.ndarray]:
             weights[row, mesh_names.index(name)] = 1
             continue
         part = np.array(next(points for words, points in _PARTS.items() if re.search(words, name)))
+        part = part[typical[part].real * place.real > -0.05]  # Not across the face.
         nearest = part[np.argsort(np.abs(typical[part] - place), kind="stable")[:_NEIGHBOURS]]
         steps = typical[nearest] - place
         costs = np.outer(steps, steps.conj()).real + np.diag(_LOCALITY * np.abs(steps) ** 2 + 1e-4)
