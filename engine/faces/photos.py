@@ -150,7 +150,9 @@ def find_eyes(photo: Image, restorer: PhotoRestorer | None = None) -> list[np.nd
     if restorer and restorer.own_finder_first:
         found = by_own_finder() or by_shipped_finder()
     else:
-        found = by_shipped_finder() or by_own_finder()
+        found, own = by_shipped_finder(), by_own_finder()
+        # Where they agree, the restorer's own places the eyes as did the marks that its camera was learned with.
+        found = [own[0] if own and _agree(own[0], eyes) else eyes for eyes in found] or own
     if size and found:
         alignment = Alignment.from_eyes(found[0], size)
         if alignment.snapped(photo.size, _SEARCH_ERROR) is not alignment:
@@ -172,6 +174,10 @@ def restore_faces(restorer: Restorer, faces: Sequence[AlignedFace]) -> list[Resu
             pixels = resize(planes[at], restored.shape[2:]) if unfamiliar else restored[at].clip(low, high)
             results.append(face.result(channels_last(pixels[None])[0], unfamiliar))
     return results
+
+
+def _agree(first: np.ndarray, second: np.ndarray) -> bool:
+    return bool(np.abs(first - second).max() < _SEARCH_ERROR * np.linalg.norm(second[1] - second[0]))
 
 
 def _size(shape: tuple[int, ...]) -> Size:

@@ -10,7 +10,7 @@ from bayeslens.engine.faces.camera.model import CameraModel
 from bayeslens.engine.faces.resampling import with_channels
 
 # The share is one number, so a few faces settle it.
-_TRIAL_FACES = 6
+_TRIAL_FACES = 5
 # Across rooms the learned camera is less right than its own simulation shows, so it keeps only this much of its
 # share. Set by trial on IMM and BioID faces.
 _TRUST_ACROSS_ROOMS = 0.6

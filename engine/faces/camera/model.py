@@ -11,6 +11,8 @@ from bayeslens.engine.faces.inverse.inverse import Inverse, train_inverse
 from bayeslens.engine.faces.resampling import gaussian_blur, with_channels
 from bayeslens.engine.jobs import stage
 
+# Where the blind restorer helps, this share of the training pays for the time that it takes.
+_EFFORT_WITH_HELP = 0.69
 _TABLE_STEPS = 4
 _TABLE_SIZE = 256 * _TABLE_STEPS
 
@@ -41,7 +43,8 @@ class CameraModel:
             return model._rough(perturbed(camera, random).capture(faces, random))
 
         with stage(0, 1, "Learning to undo the camera"):
-            return replace(model, inverse=train_inverse(clean.planes, simulate))
+            effort = _EFFORT_WITH_HELP if camera.threshold_level() is None else 1
+            return replace(model, inverse=train_inverse(clean.planes, simulate, effort))
 
     def predict(self, planes: np.ndarray) -> np.ndarray:
         cells = self.camera.sensor.read(planes)

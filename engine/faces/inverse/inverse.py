@@ -86,8 +86,8 @@ class Inverse:
         return with_channels(rough, corrections.shape[1]) + np.float32(self.encoder.spread) * corrections
 
 
-def train_inverse(clean: np.ndarray, simulate: Simulation) -> Inverse:
-    """Learn to take `simulate`'s output back to N×C×H×W `clean` faces."""
+def train_inverse(clean: np.ndarray, simulate: Simulation, effort: float = 1) -> Inverse:
+    """Learn to take `simulate`'s output back to N×C×H×W `clean` faces. `effort` multiplies the training steps."""
     mean = clean.mean(axis=0)
     level, spread = float(mean.mean()), max(float(clean[:: max(len(clean) // 64, 1)].std()), 1.0)
     chunks = int(np.clip(VARIANT_VALUES // (_CHUNK * mean[0].size * len(mean) ** 0.5), 2, 32))
@@ -117,7 +117,9 @@ def train_inverse(clean: np.ndarray, simulate: Simulation) -> Inverse:
         return inputs, detail, (blocks.cut(errors) - predicted) / scale
 
     with stage(0.25, 1):
-        return Inverse(encoder, linear, scale, train_networks(examples, TRAINING_STEPS, _NETWORKS))
+        return Inverse(
+            encoder, linear, scale, train_networks(examples, round(effort * TRAINING_STEPS), _NETWORKS)
+        )
 
 
 def _thumbnails(planes: np.ndarray) -> np.ndarray:

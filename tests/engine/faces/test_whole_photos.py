@@ -17,6 +17,7 @@ from bayeslens.engine.faces.photos import PhotoRestorer, find_eyes
 from bayeslens.engine.faces.whole.blending import head_weight
 from bayeslens.engine.faces.whole.restoring import TONE_UNDONE, UNFAMILIAR_FACE, restore_in_photo
 from bayeslens.engine.images import Image, to_grey
+from bayeslens.engine.jobs import Cancelled
 
 PORTRAIT = data.astronaut()[:288, 64:384]
 EYES = np.array([[139.5, 101.0], [182.5, 103.5]])
@@ -155,6 +156,19 @@ def test_tiles_and_threads_do_not_show(monkeypatch, restored):
     assert decibels(tiled[FACE], restored[FACE]) > 45
 
 
+def test_cancelling_stops_it_before_the_next_face(monkeypatch):
+    calls = []
+
+    def cancelled(*arguments):
+        calls.append(arguments)
+        raise Cancelled
+
+    monkeypatch.setattr(network, "run_network", cancelled)
+    with use_threads(1), pytest.raises(Cancelled):
+        restore_photo(SEEN, eyes=[EYES, EYES + 60])
+    assert len(calls) == 1
+
+
 def test_a_face_larger_than_any_in_training_is_restored():
     truth = np.asarray(Picture.fromarray(PORTRAIT[FACE]).resize((576, 672), Picture.Resampling.BICUBIC))
     seen = spoiled(truth, blur=7, noise=5, quality=90)
@@ -220,11 +234,15 @@ def test_a_photo_keeps_the_detail_that_is_too_fine_for_a_learned_crop(trial):
     assert gain(restore_photo(seen, restorer=restorer, eyes=EYES), seen, truth) > 2
 
 
-def test_a_restorers_own_finder_is_asked_only_where_the_shipped_one_finds_nothing(trial):
+def test_a_restorers_own_finder_counts_where_the_shipped_one_agrees_or_finds_nothing(trial):
     class Finder:
+        error = 9
+
         def search(self, pixels):
-            return EYES + 9, 0.9
+            return EYES + self.error, 0.9
 
     restorer = PhotoRestorer(fit(trial("blur=1")[0], "mean"), Finder())
     assert np.abs(find_eyes(Image.from_array(SEEN), restorer)[0] - EYES).max() < 4
     np.testing.assert_array_equal(find_eyes(Image.from_array(SEEN * 0), restorer), [EYES + 9])
+    Finder.error = 0.5
+    np.testing.assert_array_equal(find_eyes(Image.from_array(SEEN), restorer)[0], EYES + 0.5)
