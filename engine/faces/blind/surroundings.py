@@ -14,6 +14,8 @@ Window = tuple[slice, slice]
 _MARGIN = 0.2  # In eye distances, round the aligned crop.
 # A face is enlarged before it is restored until this many pixels lie between its eyes, and further afterwards.
 _MOST_ENLARGED = 0.8 * LARGEST_EYE_DISTANCE
+# The grain of IMM's good photos, in levels, and their eye distance in pixels. Smaller faces show less of either.
+_FAINT_CHANGE, _FINE_FACE = 3.6, 100
 
 
 def window_round(points: np.ndarray, margin: float, size: tuple[int, ...]) -> Window:
@@ -34,7 +36,18 @@ def restore_enlarged(planes: np.ndarray, eyes: np.ndarray, zoom: int) -> np.ndar
     while first > 1 and first * np.linalg.norm(eyes[1] - eyes[0]) > _MOST_ENLARGED:
         first //= 2
     restored = restore_blind(resampled(planes, (first * height, first * width)), (eyes + 0.5) * first - 0.5)
-    return resampled(restored, (zoom * height, zoom * width))
+    return (
+        resampled(restored, (zoom * height, zoom * width)) if zoom > 1 else _sparing(planes, restored, eyes)
+    )
+
+
+def _sparing(planes: np.ndarray, restored: np.ndarray, eyes: np.ndarray) -> np.ndarray:
+    """Where all that would change is as faint as a good photo's pores and grain, most of it is left."""
+    distance, change = float(np.linalg.norm(eyes[1] - eyes[0])), restored - planes
+    rows, columns = window_round(eyes, 0.6 * distance, planes.shape[1:])
+    power = float(np.mean(change[:, rows, columns] ** 2)) if change[:, rows, columns].size else 0.0
+    faint = _FAINT_CHANGE * min(distance / _FINE_FACE, 1)
+    return planes + np.float32(power**2 / (power**2 + faint**4)) * change
 
 
 @dataclass(frozen=True, eq=False)
