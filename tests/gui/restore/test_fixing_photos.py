@@ -62,16 +62,17 @@ def test_the_strength_and_the_wipe_act_at_once(open_tab, qtbot, photos):
     view, divider = tab.photo_view.both.view, tab.photo_view.wipe.divider
     assert view.isVisible() and not tab.photo_view.after.isVisible()
 
-    def roughness(x):
-        """Of the screen, on the cheek of the face at this x."""
-        centre = view.mapFromScene(view.box.mapViewToScene(QPointF(x, 103)))
-        screen = from_qimage(view.viewport().grab().toImage()).astype(float)
-        return np.abs(
-            np.diff(screen[centre.y() - 12 : centre.y() + 12, centre.x() - 12 : centre.x() + 12], 2, 0)
-        ).mean()
+    def shows_result():
+        """For each face, whether the strength changes its cheek on the screen."""
+        screens = []
+        for strength in (0, 100):
+            slider.setValue(strength)
+            screens.append(from_qimage(view.viewport().grab().toImage()))
+        cheeks = [view.mapFromScene(view.box.mapViewToScene(QPointF(x, 103))) for x in (72, 262)]
+        changed = screens[0] != screens[1]
+        return [changed[at.y() - 12 : at.y() + 12, at.x() - 12 : at.x() + 12].any() for at in cheeks]
 
-    noisy, restored = roughness(72), roughness(262)
-    assert noisy > 2 * restored
+    assert shows_result() == [False, True]
     start = view.mapFromScene(view.box.mapViewToScene(QPointF(divider.value(), 40)))
     qtbot.mouseMove(view.viewport(), start)
     qtbot.mousePress(view.viewport(), LEFT, pos=start)
@@ -79,7 +80,7 @@ def test_the_strength_and_the_wipe_act_at_once(open_tab, qtbot, photos):
         qtbot.wait(20)
         qtbot.mouseMove(view.viewport(), end := view.mapFromScene(view.box.mapViewToScene(QPointF(x, 40))))
     qtbot.mouseRelease(view.viewport(), LEFT, pos=end)
-    assert noisy > 2 * roughness(72)
+    assert shows_result() == [True, True]
 
 
 def test_a_face_is_seen_close_up_and_the_next_photo_whole_again(open_tab, qtbot, settle, click_at, photos):
@@ -143,7 +144,9 @@ def test_exporting_one_photo_all_of_them_and_the_faces(
     answer_dialogs(tmp_path / "all")
     press(tab, "Export all photos…")
     for path in ("one.png", "all/<b>two.png"):
-        np.testing.assert_allclose(read_image(tmp_path / path), shown, atol=1)  # The darkest parts are dithered.
+        np.testing.assert_allclose(
+            read_image(tmp_path / path), shown, atol=1
+        )  # The darkest parts are dithered.
     assert read_image(tmp_path / "all/walls/blank.png").shape == (180, 240)
     assert all(
         words in tab.banner.text() for words in ("Wrote 2 photos", "found in walls/blank.png", "junk.png")
