@@ -58,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.save_lesson:
         is_new = scheme != folder.scheme and not (lesson and lesson.fits(folder.scheme))
         warnings = [folder.set_scheme(scheme)] if scheme and is_new else []
-        for warning in filter(None, [*warnings, lesson and borrow_lesson(folder.store, lesson)]):
+        for warning in filter(None, [*warnings, borrow_lesson(folder.store, lesson) if lesson else None]):
             complain(warning)
     trainer = FolderTrainer(folder.scheme, lesson or borrowed_lesson(folder.store, folder.scheme))
     model = with_progress(lambda: trainer.learn([face for _, faces in folder.scan() for face in faces]))

@@ -46,7 +46,7 @@ class FaceSearch:
         self._done: dict[int, _Search] = {}  # By the id of the pixels, which each keeps alive.
         self._under_way: _Search | None = None
         self._postponed = False
-        editor.changed.connect(lambda: self._postponed and editor.takes_offers and self.offer())
+        editor.changed.connect(lambda: self.offer() if self._postponed and editor.takes_offers else None)
 
     @property
     def looking(self) -> bool:

@@ -27,7 +27,8 @@ class FacesPanel(QWidget):
         self._editor = editor
         self._rows: list[tuple[str, Status]] = []
         self._named: tuple[str, int] | None = None  # The image and the face whose name is in the box.
-        self.list = unfocused(QListWidget(uniformItemSizes=True, iconSize=QSize(14, 14)))
+        self.list = unfocused(QListWidget())
+        self.list.setIconSize(QSize(14, 14))
         self.list.setAccessibleName("Faces")
         self.list.setToolTip("The faces of this image. F goes to the next.")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

@@ -36,7 +36,7 @@ class Learner(QObject):
         self._quiet.timeout.connect(self.train)
         session.finished_faces_changed.connect(self._quiet.start)
         # It hears of this first, so that nothing shows a model beside another scheme.
-        session.moved.connect(lambda: session.folder or self.reset())
+        session.moved.connect(lambda: None if session.folder else self.reset())
 
     @property
     def face_count(self) -> int:

@@ -84,7 +84,7 @@ class Suggesting(QObject):
         folder = self._session.folder
         self._lessons.submit(
             lambda: read_lesson(path),
-            lambda lesson: folder is self._session.folder and self._borrow(lesson),
+            lambda lesson: self._borrow(lesson) if folder is self._session.folder else None,
             interrupt=False,
         )
 

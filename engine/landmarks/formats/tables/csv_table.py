@@ -41,7 +41,7 @@ def read(file: LandmarkFile) -> list[Entry]:
         columns = _columns(file, section, titles, delimiter)
         parts.append((columns, list(face_rows.data_rows(file, section.rows, columns, delimiter))))
     numbers = face_rows.number_reader(file, parts, delimiter)
-    entries = []
+    entries: list[Entry] = []
     for section, (columns, rows) in zip(sections, parts, strict=True):
         found = face_rows.row_entries(file, columns, rows, numbers)
         if _is_own(section.headings, columns):
