@@ -32,6 +32,7 @@ _MIRRORED = np.r_[
 # The settings below were chosen on splits of the IMM and London sets.
 _FIRST_BLUR, _NEXT_BLUR = 1.8, 1.56  # Before each halving of the pyramid, in its pixels.
 _STAGES = ((1, 1.0), (1, 0.55), (0, 0.35))  # Each stage's pyramid level, and the scatter of its samples.
+_MIDDLE_SHARE = 0.1  # Of the middle stage in the result, since it errs otherwise than the finest.
 _STEPS = 3  # Updates in each stage.
 _SAMPLES, _MOST_PAIRS_A_FACE = 384, 24  # For one point's regressor.
 _LEAST_SCATTER, _SCATTER_PER_SPREAD = 0.03, 0.5  # In eye units, and in the point's own spread.
@@ -176,7 +177,7 @@ class Appearance:
                 answers = answers + (response @ as_pairs(at - start[self.anchors])[..., None])[..., 0]
                 estimate = guess + unstacked(gain @ answers.T.ravel())
             estimates.append(estimate)
-        return (estimates[-2] + 2 * estimates[-1]) / 3  # The middle stage errs otherwise than the finest.
+        return estimates[-1] + _MIDDLE_SHARE * (estimates[-2] - estimates[-1])
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,8 @@ from bayeslens.engine.landmarks.scheme import eye_centres
 
 MAX_FACES = 256  # Appearance is learned from this many; the shape from all.
 
-_DISTRUST = 1.5  # Chosen on splits of the BioID and IMM sets.
+# The denser the points, the more of them err together. Chosen on splits of the IMM and London sets.
+_INDEPENDENT_POINTS = 45
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Suggester:
         assert self.appearance
         links = self.shape.covariance(np.arange(len(self.shape.mean)), self.appearance.anchors)
         with single_blas_thread():
-            return self.appearance.gains(links, _DISTRUST)
+            return self.appearance.gains(links, max(len(self.appearance.anchors) / _INDEPENDENT_POINTS, 1))
 
 
 def fit_suggester(
