@@ -13,7 +13,7 @@ from bayeslens.engine.landmarks.geometry import EyeFrame, as_pairs, usable_eyes
 from bayeslens.engine.landmarks.learning.errors import ErrorModel
 from bayeslens.engine.landmarks.learning.eyes import DOUBTFUL, EyeFinder
 from bayeslens.engine.landmarks.learning.framing import Framing, centres_of, known_mean
-from bayeslens.engine.landmarks.learning.habits import Habits, Reading
+from bayeslens.engine.landmarks.learning.habits import Habits, Reading, named_points
 from bayeslens.engine.landmarks.learning.lesson import Lesson
 from bayeslens.engine.landmarks.learning.readings import read_at, read_marked
 from bayeslens.engine.landmarks.learning.shape import ShapeModel
@@ -27,6 +27,7 @@ _USUAL_SHAPE_ERROR = 0.15  # Of one face laid on another by rough eyes, in eye u
 _DISTRUST, _FEW_FACES = 1.1, 8  # Of the regressors beside the network, which doubles with so few faces.
 _DECISIVENESS = 6  # The two estimates are weighted by their errors to the minus this power.
 _MATCHING_FACES = 32  # With so many, and the true eyes, it does as well alone; see the benchmark "blending".
+_FAIR_TRIAL = 3  # Fewer faces that it could not read are no reason to give the network up on others.
 _NEGLIGIBLE = 0.1  # An estimate of less weight is not made.
 _MAIN_FACE = 0.5  # Faces of at least this share of the largest one's size are listed first.
 
@@ -45,8 +46,9 @@ class FolderModel:
         self._suggester = Suggester(shape, scheme.eyes or (), lesson.appearance if lesson else None)
         self.framing = Framing(scheme.eyes, shape.mean)
         self._network_fails_at_times = len(read) < len(examples)
+        untried = not examples or (len(examples) < _FAIR_TRIAL and named_points(scheme).any())
         #: How much the shipped network counts, from 0 to 1, on a face that it can read.
-        self.network_weight = _network_weight(self._habits.error, shapes) if read else float(not examples)
+        self.network_weight = _network_weight(self._habits.error, shapes) if read else float(untried)
         by_network = self.network_weight > 0.5 and not np.isnan(self._habits.errors.typical).all()
         self.errors = self._habits.errors if by_network else ErrorModel.of(scheme, shape.mean)
 
