@@ -84,8 +84,8 @@ def resampled(planes: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
     """C×H×W float32 planes at another size, by a cubic. Unlike `resize`, it is quick for a whole photo."""
     if planes.shape[1:] == tuple(size):
         return planes
-    wanted = size[1], size[0]
-    return np.stack([Image.fromarray(plane).resize(wanted, Image.Resampling.BICUBIC) for plane in planes])
+    wanted, cubic = (size[1], size[0]), Image.Resampling.BICUBIC
+    return np.stack([np.asarray(Image.fromarray(plane).resize(wanted, cubic)) for plane in planes])
 
 
 def channels_first(images: np.ndarray) -> np.ndarray:

@@ -103,7 +103,7 @@ class Restorer:
                     restored[batch] = self.model.predict(with_channels(planes[batch], self.input_shape[0]))
         if assisted:
             with stage(0.5, 1):
-                parallel_map(assist, wanted)
+                parallel_map(assist, wanted.tolist())
         if self.keeps_grey:
             grey = ~(rejected | has_colour(with_channels(planes, self.input_shape[0])))
             restored[grey] = with_channels(restored[grey], 1)

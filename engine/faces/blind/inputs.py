@@ -43,4 +43,4 @@ def network_input(planes: np.ndarray, guide: np.ndarray) -> np.ndarray:
     mean = scipy.ndimage.uniform_filter(opponent, _DETAIL_WIDTH, axes=(1, 2))
     detail = (opponent - mean) / np.float32(UNIT)
     mean[0] -= 0.8
-    return np.concatenate([detail, mean * np.float32([2, 4, 4])[:, None, None], guide])
+    return np.concatenate([detail, mean * np.array([2, 4, 4], np.float32)[:, None, None], guide])
