@@ -262,7 +262,10 @@ class Walk:
             self._settle(tab, lambda: tab.session.unsaved)
             session = tab.session
             if session.image and session.touched:
-                assert same_faces(LandmarkFolder(session.folder.path).faces(session.image), session.faces)
+                assert same_faces(
+                    LandmarkFolder(session.folder.path).marks(session.image).own_faces,
+                    session.marks.own_faces,
+                )
         elif title == "RestoreTab" and tab.jobs.current == "photos":
             self._settle(tab, lambda: tab.photo.runner.busy)
             self._check_photo(tab)
