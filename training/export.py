@@ -12,7 +12,7 @@ from torch import nn
 
 
 def export(network: nn.Module, path: Path) -> None:
-    """Write a graph for any size of input that the network takes. Weights are stored in 16 bits, and widened when the file is opened."""
+    """Write a graph for any size that the network takes. Weights are stored in 16 bits, and widened on opening."""
     side = getattr(network, "side", 64)
     planes = torch.zeros(1, next(p for p in network.parameters() if p.ndim == 4).shape[1], side, side)
     file = io.BytesIO()

@@ -42,7 +42,7 @@ def _compare(page: str, patch: tuple[int, int] | None, tab: "DenoiseTab") -> Non
 
     session.set_added("white")
     session.added_sigma = 25.0
-    session.adjust(**default_values(RANDOM_OMP.options) | {"stride": 8})
+    session.adjust(live=False, **default_values(RANDOM_OMP.options) | {"stride": 8})
     tab.wipe.setChecked(False)
     viewer.show_panes(["clean", "noisy", "map", "mmse"])
     viewer.set_look("image")

@@ -97,9 +97,7 @@ def methods():
         **{f"BayesLens {effort}": partial(ours, effort=effort) for effort in EFFORTS},
         "bm3dcpu, step 8": partial(bm3dcpu, step=8),
         "bm3dcpu, step 4": partial(bm3dcpu, step=4),
-        "scikit-image wavelet": lambda y, s: restoration.denoise_wavelet(
-            y, s, "sym8", rescale_sigma=False
-        ),
+        "scikit-image wavelet": lambda y, s: restoration.denoise_wavelet(y, s, "sym8", rescale_sigma=False),
         "scikit-image TV": lambda y, s: restoration.denoise_tv_chambolle(y, 0.8 * s),
         "scikit-image NLM": lambda y, s: restoration.denoise_nl_means(y, 5, 6, h=0.6 * s, sigma=s),
         "OpenCV NLM": lambda y, s: cv2.fastNlMeansDenoising(quantise(y, np.uint8), None, s, 7, 21),
