@@ -49,12 +49,9 @@ RECIPES = {
     ),
 }
 
-#: A network that follows makes up for fewer patches in the last passes, which take most of the time.
+#: A network that follows makes up for a smaller search in the last passes, which take most of the time.
 BEFORE_NETWORK = RECIPES | {
-    "best": (
-        *RECIPES["best"][:4],
-        *(each._replace(window=48, step=min(each.height, each.width)) for each in RECIPES["best"][4:]),
-    )
+    "best": tuple(each._replace(window=min(each.window, 48)) for each in RECIPES["best"])
 }
 
 #: The passes that follow the network for real noise. It has left little, so they shrink gently. These and the next
