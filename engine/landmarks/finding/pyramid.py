@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 
 from bayeslens.engine.images import to_grey
+from bayeslens.engine.jobs import single_blas_thread
 from bayeslens.engine.landmarks.geometry import EyeFrame
 
 _LEAST_SIDE = 16
@@ -17,7 +18,8 @@ class Pyramid:
     """Level n has one pixel for each square of 2ⁿ. Its values do not depend on the image's depth or units."""
 
     def __init__(self, image: np.ndarray) -> None:
-        grey = to_grey(image)
+        with single_blas_thread():  # Its idle threads would spin on the cores that the networks need next.
+            grey = to_grey(image)
         rows, columns = (max(side // _LEVEL_SAMPLES, 1) for side in grey.shape)
         black, white = np.percentile(grey[::rows, ::columns], [0.5, 99.5]).astype(np.float32)
         if white <= black:
