@@ -148,7 +148,8 @@ class MeasurePage(Page):
 
     def _show_scale(self) -> None:
         is_scaled = self.measured is not None and self.measured.unit != PIXELS
-        self.scale.show_scale(self._measurements.scale, self.chosen.folder.scheme, is_scaled=is_scaled)
+        faces = self.chosen.marked or self.chosen.folder  # The faces outlast a folder that is closing.
+        self.scale.show_scale(self._measurements.scale, faces.scheme, is_scaled=is_scaled)
 
     def _chosen_item(self) -> Measurement | None:
         row, items = self.items.currentRow(), self._measurements.items

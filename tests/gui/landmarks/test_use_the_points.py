@@ -260,6 +260,14 @@ def test_a_ruler_sets_the_scale_and_a_repeated_name_is_refused(user, drawn):
     assert page.items.count() == 0 and page.main.isEnabled()
 
 
+def test_the_folder_can_close_in_the_middle_of_a_measurement(user, drawn):
+    page = use(user, "Measure")
+    page.adding["distance"].trigger()
+    click(page.view, drawn.points[0][2])
+    user.session.open(None)
+    assert page.view.request is None
+
+
 def test_a_damaged_file_of_measurements_is_left_alone(user, folder):
     file = folder / "bayeslens-landmarks" / "measurements.json"
     file.write_text("{")
