@@ -45,8 +45,8 @@ class FoundFace:
 
     def spreads(self, scheme: Scheme | int) -> np.ndarray:
         """The K expected errors of `points`, in pixels."""
-        weights = np.abs(recipe_for(_built_in(scheme))[0])
-        return weights @ self.spread / weights.sum(axis=1)
+        weights, _ = recipe_for(_built_in(scheme))
+        return weights @ self.spread
 
 
 def find_faces(image: ArrayLike, scheme: int = 22) -> list[np.ndarray]:

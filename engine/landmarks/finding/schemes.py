@@ -58,7 +58,7 @@ _LOCALITY = 0.02  # The price of using far points, against that of an offset.
 
 @cache
 def recipe_for(scheme: Scheme) -> tuple[np.ndarray, np.ndarray]:
-    """K×189 weights, and K complex offsets in eye units."""
+    """K×189 weights, of which each row is a mean, and K complex offsets in eye units."""
     mesh_names, typical = built_in_scheme(MESH_POINTS).names, mesh_template()
     habits = _HABITS.get(scheme.name, {})
     weights, offsets = np.zeros((len(scheme), MESH_POINTS)), np.zeros(len(scheme), complex)
