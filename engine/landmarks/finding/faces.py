@@ -9,6 +9,7 @@ from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.images import check_image
 from bayeslens.engine.jobs import parallel_map
 from bayeslens.engine.landmarks.finding.mesh import MIDDLE, frame_of
+from bayeslens.engine.landmarks.finding.outline import with_even_outline
 from bayeslens.engine.landmarks.finding.placing import Placement, place
 from bayeslens.engine.landmarks.finding.proposals import Proposal, first_at_each_place, propose
 from bayeslens.engine.landmarks.finding.pyramid import Pyramid
@@ -78,7 +79,7 @@ def face_at(image: ArrayLike, eyes: ArrayLike) -> FoundFace:
 
 
 def _as_face(placement: Placement) -> FoundFace:
-    return FoundFace(as_pairs(placement.mesh), placement.spread, placement.score)
+    return FoundFace(as_pairs(with_even_outline(placement.mesh)), placement.spread, placement.score)
 
 
 def _built_in(scheme: Scheme | int) -> Scheme:

@@ -37,10 +37,6 @@ _HABITS: dict[str, dict[str, complex]] = {
         "chin": 1.77j,
     },
     "IMM": {
-        "right jaw 2": -0.94 + 1.06j,
-        "right jaw 3": -0.82 + 1.38j,
-        "right jaw 4": -0.62 + 1.61j,
-        "right jaw 5": -0.45 + 1.70j,
         "right brow, inner": -0.41 - 0.30j,
         "right brow, centre": -0.67 - 0.36j,
         "right brow, outer": -0.81 - 0.34j,

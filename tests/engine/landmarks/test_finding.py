@@ -7,6 +7,8 @@ from PIL import Image
 
 from bayeslens.engine import BayesLensError, draw_faces, find_faces, read_folder, read_image, use_threads
 from bayeslens.engine.landmarks.finding import detect_faces, face_at
+from bayeslens.engine.landmarks.finding.mesh import OUTLINE, mesh_template
+from bayeslens.engine.landmarks.finding.outline import with_even_outline
 from bayeslens.engine.landmarks.finding.pyramid import Pyramid
 from bayeslens.engine.landmarks.geometry import EyeFrame
 from bayeslens.engine.landmarks.scheme import Scheme, built_in_scheme, built_in_schemes
@@ -165,3 +167,17 @@ def test_real_faces_that_were_never_trained_on(name, size, share, most_error, da
     hits = np.array(errors) < 0.5
     assert hits.mean() >= share
     assert np.array(errors)[hits].mean() <= most_error
+
+
+def test_points_that_slid_along_the_jaw_are_spaced_again_and_stay_on_it(rng):
+    typical, edge = mesh_template(), list(OUTLINE)
+    np.testing.assert_allclose(with_even_outline(3j * typical + 7), 3j * typical + 7, atol=1e-6)
+    along = np.r_[0, np.cumsum(np.abs(np.diff(typical[edge])))]
+    angles, slips = np.pi * (1 - along / along[-1]), rng.uniform(-0.04, 0.04, len(edge))
+    slips[[0, 9, -1]] = 0
+    mesh = typical.copy()
+    mesh[edge] = np.exp(1j * (angles + slips))
+    evened = with_even_outline(mesh)
+    np.testing.assert_allclose(np.abs(evened[edge]), 1, atol=1e-3)
+    assert np.abs(evened[edge] - np.exp(1j * angles)).max() < 0.3 * np.abs(slips).max()
+    np.testing.assert_array_equal(np.delete(evened, edge), np.delete(mesh, edge))
