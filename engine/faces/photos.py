@@ -2,21 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import compress, groupby
 from pathlib import Path
 
 import numpy as np
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.faces.alignment import Alignment, Size, eye_places
-from bayeslens.engine.faces.blind.surroundings import Surroundings
+from bayeslens.engine.faces.blind.surroundings import Surroundings, restore_alone
 from bayeslens.engine.faces.datasets.eye_corrections import read_eye_correction
 from bayeslens.engine.faces.datasets.sets import FaceInPhoto
 from bayeslens.engine.faces.resampling import (
     channels_first,
     channels_last,
     has_colour,
-    resize,
     to_levels,
     with_channels,
 )
@@ -24,7 +23,7 @@ from bayeslens.engine.faces.restorer import CAVEAT, Restorer
 from bayeslens.engine.images import Image, Output, join_alpha, psnr, quantise, ssim
 from bayeslens.engine.landmarks.learning.eyes import EyeFinder
 
-UNFAMILIAR = "does not look like the photos of the learned camera, so it is only aligned"
+UNFAMILIAR = "does not look like the photos of the learned camera, so it is restored without that camera"
 # Of the eye finder. Degraded BioID faces scored 0.91 or more, and photos with no face up to 0.46.
 _LEAST_FACE_SCORE = 0.6
 _SEARCH_ERROR = 0.12  # In eye distances: how far the eye finder may miss on a crop that is already aligned.
@@ -41,7 +40,7 @@ class Result:
     pixels: np.ndarray
     psnr: float | None = None
     ssim: float | None = None
-    #: The restorer left it as it was, for being unlike the learned camera's faces.
+    #: It is unlike the learned camera's faces, so the blind restorer made it.
     unfamiliar: bool = False
 
 
@@ -67,7 +66,7 @@ class AlignedFace:
     def write(self, output: Output, result: Result, restorer: Restorer) -> Path:
         """Write a result like this face's photo, with a record of how it was made."""
         options = [f"{name} {value}" for name, value in restorer.record.items() if name != "method" and value]
-        how = "unchanged" if result.unfamiliar else ", ".join([restorer.method, *options])
+        how = "blind" if result.unfamiliar else ", ".join([restorer.method, *options])
         pixels = result.pixels * np.float32(self.like.white / 255)
         return output.write(pixels, self.like, f"Restored by BayesLens ({how}). {CAVEAT}")
 
@@ -100,13 +99,15 @@ class PhotoRestorer:
         """The model's own C×H×W result, or None for an unfamiliar face, and the eyes by which it was aligned."""
         alignment = Alignment.from_eyes(eyes, _size(self.restorer.input_shape)).snapped(photo.size)
         planes = channels_first(alignment.cut(photo.values, self.white_of(photo))[None])
-        restored, rejected = replace(self.restorer, assistant=None).restore_planes(planes)
+        if self.restorer.rejects(planes)[0]:
+            return None, eyes
+        restored = replace(self.restorer, assistant=None).restore_planes(planes)
         if (
             self.restorer.keeps_grey
             and not has_colour(with_channels(planes, self.restorer.input_shape[0]))[0]
         ):
             restored = restored[:, :1]
-        return None if rejected[0] else restored[0], alignment.to_photo(eye_places(alignment.size))
+        return restored[0], alignment.to_photo(eye_places(alignment.size))
 
     def white_of(self, photo: Image) -> float:
         """A dark photo does not show how many bits its camera has, but the degraded files do."""
@@ -161,17 +162,18 @@ def find_eyes(photo: Image, restorer: PhotoRestorer | None = None) -> list[np.nd
 
 
 def restore_faces(restorer: Restorer, faces: Sequence[AlignedFace]) -> list[Result]:
-    """A face that is left as it is keeps its own colour, and so does a grey one where the restorer `keeps_grey`."""
+    """An unfamiliar face keeps its own colour, and so does a grey one where the restorer `keeps_grey`."""
     low, high = (limit * 255 / restorer.output_white for limit in restorer.output_range)
     results = []
     for _, run in groupby(faces, lambda face: face.image.shape):
         alike = list(run)
         planes = channels_first(np.stack([face.image for face in alike]))
-        restored, rejected = restorer.restore_planes(planes, [face.surroundings for face in alike])
-        if restorer.keeps_grey and planes.shape[1] == 1:
-            restored = restored[:, :1]
-        for at, (face, unfamiliar) in enumerate(zip(alike, rejected.tolist(), strict=True)):
-            pixels = resize(planes[at], restored.shape[2:]) if unfamiliar else restored[at].clip(low, high)
+        rejected = restorer.rejects(planes)
+        familiar = [face.surroundings for face in compress(alike, ~rejected)]
+        restored = restorer.restore_planes(planes[~rejected], familiar).clip(low, high)
+        own = iter(restored[:, :1] if restorer.keeps_grey and planes.shape[1] == 1 else restored)
+        for face, seen, unfamiliar in zip(alike, planes, rejected.tolist(), strict=True):
+            pixels = restore_alone(seen, restored.shape[2:], face.surroundings) if unfamiliar else next(own)
             results.append(face.result(channels_last(pixels[None])[0], unfamiliar))
     return results
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from bayeslens.engine.errors import BayesLensError
 from bayeslens.engine.faces.blind.assistant import Assistant
-from bayeslens.engine.faces.blind.surroundings import Surroundings
+from bayeslens.engine.faces.blind.surroundings import Surroundings, restore_alone
 from bayeslens.engine.faces.familiarity import Signature
-from bayeslens.engine.faces.resampling import channels_last, conformed, has_colour, to_levels, with_channels
+from bayeslens.engine.faces.resampling import channels_last, has_colour, to_levels, with_channels
 from bayeslens.engine.faces.stacks import checked_planes
 from bayeslens.engine.jobs import in_stages, parallel_map, stage
 
@@ -52,7 +52,7 @@ class Restorer:
     verdict: Verdict | None = None
     #: The method that was asked for, under "method", and its options.
     record: Mapping[str, Any] = field(default_factory=dict)
-    #: A face that any of these rejects is left as it is.
+    #: A face that any of these rejects is left to the blind restorer.
     signatures: tuple[Signature, ...] = ()
     #: Whether a grey face is denied the colour of the clean faces.
     keeps_grey: bool = False
@@ -66,50 +66,51 @@ class Restorer:
         """
         if isinstance(images, np.ndarray) and images.ndim == 2:
             return self.restore(images[None])[0]
-        restored = self.restore_planes(self._planes(images))[0]
+        planes = self._planes(images)
+        restored, rejected = np.empty((len(planes), *self.output_shape), np.float32), self.rejects(planes)
+        restored[~rejected] = self.restore_planes(planes[~rejected])
+        for at in np.flatnonzero(rejected):
+            restored[at] = with_channels(
+                restore_alone(planes[at], restored.shape[2:])[None], restored.shape[1]
+            )
         return channels_last((restored * np.float32(self.output_white / 255)).clip(*self.output_range))
 
     def is_unfamiliar(self, images: np.ndarray) -> np.ndarray:
-        """For each face of a stack, whether `restore` leaves it as it is for being unlike the learned camera's."""
-        return self._rejected(self._planes(images))
+        """For each face of a stack, whether it is unlike the learned camera's, and left to the blind restorer."""
+        return self.rejects(self._planes(images))
 
     def restore_planes(
         self, planes: np.ndarray, surroundings: Sequence[Surroundings | None] = ()
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """For N×C×H×W faces from 0 to 255: their restorations, unclipped, and which were unfamiliar.
+    ) -> np.ndarray:
+        """The restorations, unclipped, of N×C×H×W familiar faces from 0 to 255.
 
         Given the `surroundings` of a face, the blind restorer works on its photo and not on its crop.
         """
-        restored, rejected = np.empty((len(planes), *self.output_shape), np.float32), self._rejected(planes)
-        if rejected.any():
-            restored[rejected] = conformed(planes[rejected], self.output_shape)
-        wanted, assistant = np.flatnonzero(~rejected), self.assistant
-        assisted = bool(assistant and assistant.share)
+        restored, assistant = np.empty((len(planes), *self.output_shape), np.float32), self.assistant
+        seen, assisted = with_channels(planes, self.input_shape[0]), bool(assistant and assistant.share)
 
         def assist(at: int) -> None:
             assert assistant
             if surroundings and (around := surroundings[at]):
                 restored[at] = around.assisted(restored[at], assistant)
             else:
-                seen = with_channels(planes[at, None], self.input_shape[0])
-                restored[at] = assistant.joined(
-                    restored[at, None], assistant.restore(seen, restored.shape[2:])
-                )[0]
+                blind = assistant.restore(seen[at, None], restored.shape[2:])
+                restored[at] = assistant.joined(restored[at, None], blind)[0]
 
         with stage(0, 0.5 if assisted else 1):
-            for start, step in in_stages(range(0, len(wanted), _BATCH)):
+            for start, step in in_stages(range(0, len(planes), _BATCH)):
                 with step:
-                    batch = wanted[start : start + _BATCH]
-                    restored[batch] = self.model.predict(with_channels(planes[batch], self.input_shape[0]))
+                    restored[start : start + _BATCH] = self.model.predict(seen[start : start + _BATCH])
         if assisted:
             with stage(0.5, 1):
-                parallel_map(assist, wanted.tolist())
+                parallel_map(assist, range(len(planes)))
         if self.keeps_grey:
-            grey = ~(rejected | has_colour(with_channels(planes, self.input_shape[0])))
+            grey = ~has_colour(seen)
             restored[grey] = with_channels(restored[grey], 1)
-        return restored, rejected
+        return restored
 
-    def _rejected(self, planes: np.ndarray) -> np.ndarray:
+    def rejects(self, planes: np.ndarray) -> np.ndarray:
+        """`is_unfamiliar` for N×C×H×W faces from 0 to 255."""
         # A grey camera took no colour photo. Where the results are grey too, both sets may have been made so.
         grey_camera = (self.keeps_grey or bool(self.signatures)) and self.input_shape[0] < self.output_shape[
             0

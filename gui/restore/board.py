@@ -69,7 +69,9 @@ class Board(PaneGrid):
             notice = "learning" if slow and not restorer else "updating"
         elif waiting:
             notice = "stopped (F5)"
-        elif result and restorer and (result.unfamiliar or restorer.method == "unchanged"):
+        elif result and result.unfamiliar:
+            notice = "not from this camera"
+        elif result and restorer and restorer.method == "unchanged":
             notice = "left as it is"
         else:
             notice = (

@@ -50,6 +50,10 @@ class Assistant:
         return learned + np.float32(share) * disagreement(learned, blind)
 
 
+#: With no learned camera to share the work.
+ALONE = Assistant(1)
+
+
 def disagreement(learned: np.ndarray, blind: np.ndarray) -> np.ndarray:
     """The detail of `blind` less that of `learned`, in grey unless both N×C×H×W stacks have colour."""
     channels = min(learned.shape[1], blind.shape[1])

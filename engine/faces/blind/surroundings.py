@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayeslens.engine.faces.alignment import Alignment, eye_places
-from bayeslens.engine.faces.blind.assistant import Assistant
+from bayeslens.engine.faces.blind.assistant import ALONE, Assistant
 from bayeslens.engine.faces.blind.network import LARGEST_EYE_DISTANCE, STRIDE, restore_blind
-from bayeslens.engine.faces.resampling import channels_first, channels_last, resampled, to_levels
+from bayeslens.engine.faces.resampling import channels_first, channels_last, resampled, resize, to_levels
 
 Window = tuple[slice, slice]
 
@@ -77,3 +77,11 @@ class Surroundings:
         restored = channels_last(restore_enlarged(planes, eyes, zoom)[None])[0]
         blind = Alignment.from_eyes((eyes + 0.5) * zoom - 0.5, size).cut(restored)
         return assistant.joined(learned[None], channels_first(blind[None]), self.alignment.fineness)[0]
+
+
+def restore_alone(face: np.ndarray, size: tuple[int, ...], around: Surroundings | None = None) -> np.ndarray:
+    """An aligned C×H×W face at `size`, by the blind restorer alone: in its photo, if that is known."""
+    plain = resize(face[None], size)[0]
+    eyes = eye_places((size[0], size[1]))
+    restored = around.assisted(plain, ALONE) if around else restore_enlarged(plain, eyes, 1)
+    return restored.clip(min(plain.min(), 0), max(plain.max(), 255))

@@ -1,14 +1,14 @@
 """Restoring the faces whose eyes are known, in their photo."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from bayeslens.engine.errors import BayesLensError, require_number
 from bayeslens.engine.faces.alignment import Alignment
-from bayeslens.engine.faces.blind.assistant import Assistant
+from bayeslens.engine.faces.blind.assistant import ALONE, Assistant
 from bayeslens.engine.faces.blind.surroundings import Window, restore_enlarged, within
 from bayeslens.engine.faces.limits import MAX_FACES_IN_PHOTO, MAX_PHOTO_PIXELS
 from bayeslens.engine.faces.photos import PhotoRestorer
@@ -20,7 +20,9 @@ from bayeslens.engine.jobs import in_stages, parallel_map, stage, thread_count
 ENLARGEMENTS = (1, 2, 4)
 NO_FACE = "No face was found, so the photo is left as it is."
 NO_FACE_TO_RESTORE = "No face was found, so none is restored."
-UNFAMILIAR_FACE = "A face that does not look like those of the learned camera is left as it is."
+UNFAMILIAR_FACE = (
+    "A face that does not look like those of the learned camera is restored without that camera."
+)
 OUTSIDE = "A face that lies outside the photo cannot be restored."
 TONE_UNDONE = (
     "The camera's tone curve is undone in the whole photo, so that the faces match their surroundings."
@@ -33,7 +35,7 @@ _LARGE_HEAD = 1_000_000
 class RestoredFace:
     eyes: np.ndarray  # 2×2, in the photo as it was given.
     changed: bool = True
-    note: str = ""  # A sentence that says why it was not.
+    note: str = ""  # A sentence that says why it was not, or not as was asked.
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,19 +78,23 @@ def restore_in_photo(
     with stage(0, 0.1, "Restoring faces"):
         heads = [_Head.of(source, np.asarray(pair, float), restorer) for pair in eyes]
     changed = [head for head in heads if head.face.changed]
-    assistant = restorer.restorer.assistant if restorer else Assistant(1)
+    toned = next(
+        (head.assistant for head in changed if head.assistant and head.assistant.inverse_tone is not None),
+        None,
+    )
+    if toned:  # Its neighbours show that an unfamiliar face came through the same curve.
+        changed = [replace(head, assistant=toned) for head in changed]
     notes = [] if heads else [NO_FACE_TO_RESTORE if denoise_rest or enlarge > 1 else NO_FACE]
 
     before = source.enlarged(photo.values)
-    undoes_tone = bool(changed and assistant and assistant.inverse_tone is not None)
     middle = 0.7 if denoise_rest else 0.1
     with stage(0.1, middle):
-        after = _rest(source, assistant if undoes_tone else None, denoise_rest)
+        after = _rest(source, toned, denoise_rest)
     after = before.copy() if after is None else after
     with stage(middle, 1, "Restoring faces"):
-        _blend_in(after, changed, source, assistant)
+        _blend_in(after, changed, source)
     return RestoredPhoto(
-        before, after, tuple(head.face for head in heads), (*notes, *[TONE_UNDONE] * undoes_tone)
+        before, after, tuple(head.face for head in heads), (*notes, *[TONE_UNDONE] * bool(toned))
     )
 
 
@@ -144,6 +150,7 @@ class _Head:
     window: Window
     #: What a learned restorer's own model makes of the aligned face, C×H×W.
     learned: np.ndarray | None = None
+    assistant: Assistant | None = ALONE
 
     @classmethod
     def of(cls, source: _Source, eyes: np.ndarray, restorer: PhotoRestorer | None) -> "_Head":
@@ -157,8 +164,8 @@ class _Head:
             return cls(RestoredFace(eyes, False, restorer.restorer.reason), window)
         learned, eyes_used = restorer.unassisted(source.photo, eyes)
         if learned is None:
-            return cls(RestoredFace(eyes, False, UNFAMILIAR_FACE), window)
-        return cls(RestoredFace(eyes_used), window, learned)
+            return cls(RestoredFace(eyes, note=UNFAMILIAR_FACE), window)
+        return cls(RestoredFace(eyes_used), window, learned, restorer.restorer.assistant)
 
     def overlaps(self, other: "_Head") -> bool:
         return all(
@@ -181,7 +188,7 @@ def _rest(source: _Source, toned: Assistant | None, denoised: bool) -> np.ndarra
     return source.enlarged(source.pixels(toned.untoned(planes) if toned else planes))
 
 
-def _blend_in(after: np.ndarray, heads: list[_Head], source: _Source, assistant: Assistant | None) -> None:
+def _blend_in(after: np.ndarray, heads: list[_Head], source: _Source) -> None:
     zoom = source.zoom
 
     def place(head: _Head) -> Window:
@@ -189,7 +196,7 @@ def _blend_in(after: np.ndarray, heads: list[_Head], source: _Source, assistant:
         return rows, columns
 
     def change(head: _Head) -> np.ndarray:
-        restored = source.pixels(_restored(head, source, assistant))
+        restored = source.pixels(_restored(head, source))
         neighbours = [other.face.eyes for other in heads if other is not head and head.overlaps(other)]
         own, *others = map(partial(within, window=head.window, zoom=zoom), [head.face.eyes, *neighbours])
         restored -= after[place(head)]
@@ -210,9 +217,9 @@ def _blend_in(after: np.ndarray, heads: list[_Head], source: _Source, assistant:
         source.clip(after[place(head)])
 
 
-def _restored(head: _Head, source: _Source, assistant: Assistant | None) -> np.ndarray:
+def _restored(head: _Head, source: _Source) -> np.ndarray:
     """The planes of the head's window, enlarged."""
-    planes, zoom = source.planes(head.window), source.zoom
+    planes, zoom, assistant = source.planes(head.window), source.zoom, head.assistant
     if assistant:
         planes = restore_enlarged(assistant.untoned(planes), within(head.face.eyes, head.window), zoom)
     else:

@@ -56,13 +56,24 @@ def test_darker_skin_is_not_taken_for_a_tone_curve(faces):
 
 
 @pytest.mark.parametrize("degradation", ["blur=1.2,tone=2.2,noise=1", "threshold", "blur=1.5", "tone=2.2"])
-def test_a_face_from_another_camera_is_noticed_and_left_alone(trial, rng, degradation):
+def test_a_face_from_another_camera_is_noticed_and_left_to_the_blind_restorer(trial, rng, degradation):
     sets, inputs, originals = trial(degradation)
     restorer = fit(sets)
     assert restorer.method == "camera" and not restorer.is_unfamiliar(inputs).any()
     np.testing.assert_array_equal(restorer.restore(inputs), fit(sets, "camera").restore(inputs))
     others = np.stack([*originals, np.full(SIZE, 128), rng.uniform(0, 255, SIZE)]).astype(np.float32)
-    np.testing.assert_array_equal(restorer.restore(others), others)
+    assert restorer.is_unfamiliar(others).all()
+    restored = restorer.restore(others)
+    assert decibels(restored[:-2], originals) > 42
+    np.testing.assert_allclose(restored[-2], 128, atol=0.5)
+    np.testing.assert_allclose(restored.mean(axis=(1, 2)), others.mean(axis=(1, 2)), atol=1)
+
+
+def test_a_face_with_other_faults_than_the_cameras_is_still_restored(trial):
+    sets, _, originals = trial("tone=2.2")
+    restorer, noisy = fit(sets), degrade(originals, "noise=1")
+    assert restorer.is_unfamiliar(noisy).all()
+    assert decibels(restorer.restore(noisy), originals) > decibels(noisy, originals) + 3
 
 
 def test_grey_faces_get_colour_only_when_it_is_asked_for():
@@ -74,7 +85,10 @@ def test_grey_faces_get_colour_only_when_it_is_asked_for():
     assert np.ptp(plain, axis=3).max() == 0 and np.ptp(coloured, axis=3).mean() > 10
     assert decibels(plain[..., 0], drawn.grey().images[22:]) > 24
     in_colour = degrade(drawn.images[22:], "tone=2.2")
-    np.testing.assert_array_equal(fit(learned).restore(in_colour), in_colour)
+    assert (
+        fit(learned).is_unfamiliar(in_colour).all()
+        and decibels(fit(learned).restore(in_colour), in_colour) > 42
+    )
 
 
 def test_sixteen_bit_and_float_copies_of_the_sets_give_the_same_restorer(faces):
