@@ -15,6 +15,7 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 
 import numpy as np
+from numba.core.types import Type
 from numba.extending import is_jitted
 
 # What comes from these is known by its name, as their versions are part of the cache's key.
@@ -60,6 +61,9 @@ class _Description:
             if not _is_library(value.__name__):
                 for name in sorted(vars(value).keys() & names):
                     self.add(vars(value)[name], names - {name})
+        elif isinstance(value, Type):  # Its pickle holds a serial number, which depends on what ran before.
+            self.parts.append(value.name)
+            self.add(type(value))
         elif callable(value) and hasattr(value, "__name__"):
             self._add_callable(value)
         else:

@@ -3,6 +3,7 @@
 import errno
 import importlib
 import os
+import subprocess
 import sys
 
 import numba
@@ -212,3 +213,15 @@ def test_the_work_clock_stands_still_while_numba_compiles():
         assert work_clock() == paused
     sum(range(100_000))
     assert work_clock() > paused
+
+
+def test_a_kernel_is_not_compiled_again_because_other_work_came_first():
+    script = """
+import sys, numba
+earlier = [numba.types.UniTuple(numba.int8, count) for count in range(int(sys.argv[1]))]
+from bayeslens.engine.denoising.groups.passes import _advance
+from bayeslens.engine.kernels.fingerprint import fingerprint
+print(fingerprint(_advance).hex())
+"""
+    first, second = (subprocess.check_output([sys.executable, "-c", script, count]) for count in ("0", "50"))
+    assert first == second
