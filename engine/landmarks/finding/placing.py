@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from bayeslens.engine.landmarks.finding.mesh import MESH_POINTS, frame_of
 from bayeslens.engine.landmarks.finding.pyramid import Pyramid
@@ -17,10 +17,11 @@ from bayeslens.engine.networks import run_network
 SIDE, RESOLUTION = 112, 32
 _SETTLED = 0.12  # A frame that moves less than this, in eye distances, showed the whole face.
 _MOST_MOVES = 3
-# On a thing that only resembles a face, the network cannot tell where the eyes and lips are. Real faces, blurred
-# ones too, stay under this expected error, in eye distances.
+# On a thing that only resembles a face, the network cannot tell where the eyes and lips are. So the expected error
+# there, in eye distances, must stay under a limit. Badly blurred faces come near the higher one, which holds where
+# the network is otherwise as sure as the higher logit. In 165 pictures without faces, no logit was over 3.
 _EYES_AND_LIPS = [*range(18, 34), *range(87, 109)]
-_VAGUE, _VAGUE_WIDTH = 0.07, 0.007
+_SURE, _VAGUE, _VAGUE_WIDTH = (3, 5), (0.07, 0.1), 0.007
 
 #: From N×1×SIDE×SIDE views to N×190×3: each point's x, y and log of its error in eye units, then the logit of a face.
 Network = Callable[[np.ndarray], np.ndarray]
@@ -47,8 +48,10 @@ def place(
             break
     mirrored = _look(pyramid, frame, network, mirrored=True)
     spread = np.hypot((plain.spread + mirrored.spread) / 2, np.abs(plain.mesh - mirrored.mesh) / 2)
-    clarity = expit((_VAGUE - spread[_EYES_AND_LIPS].mean() / abs(frame.span)) / _VAGUE_WIDTH)
-    score = min((plain.score + mirrored.score) / 2, float(clarity))
+    sureness = (plain.score + mirrored.score) / 2
+    limit = np.interp(logit(sureness), _SURE, _VAGUE)
+    clarity = expit((limit - spread[_EYES_AND_LIPS].mean() / abs(frame.span)) / _VAGUE_WIDTH)
+    score = min(sureness, float(clarity))
     return Placement((plain.mesh + mirrored.mesh) / 2, spread, score)
 
 
