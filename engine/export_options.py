@@ -7,8 +7,10 @@ from bayeslens.engine.images import DEPTHS, WRITABLE_SUFFIXES, ExportOptions
 from bayeslens.engine.options import Option
 
 _FORMATS = ("auto", *(suffix[1:] for suffix in WRITABLE_SUFFIXES))
-_FORMAT_TIP = "The format of the files in an output folder. Automatic: TIFF for TIFF and raw files, else PNG."
-_DEPTH_TIP = "Bits for each sample. Automatic: as in the source, or float where rounding would lose light."
+_FORMAT_TIP = (
+    "The format of the files in an output folder. By default, TIFF for TIFF and raw files, else PNG."
+)
+_DEPTH_TIP = "Bits for each sample. By default, as in the source, or float where rounding would lose light."
 
 EXPORT_OPTIONS = (
     Option(
@@ -18,7 +20,8 @@ EXPORT_OPTIONS = (
         _FORMAT_TIP,
         choices=_FORMATS,
         choice_labels={
-            name: ("Automatic" if name == "auto" else f".{name}", _FORMAT_TIP) for name in _FORMATS
+            name: ("PNG, or TIFF for TIFF and raw" if name == "auto" else f".{name}", _FORMAT_TIP)
+            for name in _FORMATS
         },
     ),
     Option(
@@ -28,7 +31,7 @@ EXPORT_OPTIONS = (
         _DEPTH_TIP,
         choices=DEPTHS,
         choice_labels={
-            "auto": ("Automatic", _DEPTH_TIP),
+            "auto": ("As in the source", _DEPTH_TIP),
             "8": ("8 bits", _DEPTH_TIP),
             "16": ("16 bits", _DEPTH_TIP),
         },
@@ -43,7 +46,7 @@ EXPORT_OPTIONS = (
     ),
     Option(
         "keep_place",
-        "Keep the place",
+        "Keep the GPS position",
         False,
         "Keep where each photo was taken. Anyone who gets the files can then read it.",
     ),

@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
@@ -65,6 +66,15 @@ def require_distinct_outputs(
         if file in written or Path(os.path.realpath(path)) in folders:
             raise BayesLensError(f"Two outputs are named {path}; give each its own name.")
         written.add(file)
+
+
+def new_folder_beside(source: Path | None, ending: str) -> Path:
+    """A path that is free, such as "holiday-denoised" beside "holiday", or in the home folder if not there."""
+    name = f"{source.name}-{ending}" if source and source.name else ending
+    beside = source and source != Path.home() and os.access(source.parent, os.W_OK)
+    parent = source.parent if source and beside else Path.home()
+    paths = (parent / (name + f"-{number}" * (number > 1)) for number in count(1))
+    return next(path for path in paths if not os.path.lexists(path))
 
 
 def _identity(path: PathLike) -> Hashable:

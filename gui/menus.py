@@ -39,10 +39,9 @@ class Menus(QObject):
         if recent := self._recent_names():
             dialogs.start_near(Path(recent[0]))
         self._recent.aboutToShow.connect(self._list_recent)
-        self._opening = [
+        self.opening = [
             self._action("&Open files…", self._open_files, "Ctrl+O", "image"),
             self._action("Open &folder…", self._open_folder, "Ctrl+Shift+O", "folder"),
-            self._recent.menuAction(),
         ]
         self._quit = self._action("&Quit", window.close, "Ctrl+Q")
         dark = self._action("&Dark theme", lambda: self._set_dark(dark.isChecked()), "Ctrl+Shift+D")
@@ -69,7 +68,7 @@ class Menus(QObject):
             return
         self._tab = tab
         sections: dict[str, list[list[QAction]]] = {
-            "File": [self._opening, tab.menus["File"], [self._quit]],
+            "File": [[*self.opening, self._recent.menuAction()], tab.menus["File"], [self._quit]],
             "Edit": [tab.menus["Edit"]],
             "View": [tab.menus["View"], self._viewing],
         }

@@ -52,6 +52,7 @@ class MainWindow(QMainWindow):
         self.current_tab: Tab
         self._page_layouts: dict[str, QVBoxLayout] = {}
         self._menus = Menus(self, settings, _TITLES)
+        self.workspace.opening = self._menus.opening
         self._menus.open_requested.connect(self.open_paths)
         self._menus.tab_requested.connect(self.open_in)
         self._menus.step_requested.connect(self.show_step)

@@ -47,7 +47,7 @@ from bayeslens.engine.faces.whole.api import restore_photo
 from bayeslens.engine.images import Image
 from bayeslens.engine.landmarks.annotation import same_faces
 from bayeslens.engine.landmarks.store.folder import LandmarkFolder, write_annotations
-from bayeslens.gui.widgets import dialogs
+from bayeslens.gui.widgets import dialogs, export_dialog
 from bayeslens.gui.widgets.image_view import ImageView
 from bayeslens.gui.window import TAB_TIPS, MainWindow
 
@@ -139,6 +139,7 @@ class Walk:
             for owner, name, replacement in (
                 (platformdirs, "user_data_path", lambda *_, **__: self.root / "user"),
                 (london, "download", self._offline),
+                (export_dialog, "new_folder_beside", lambda *_: self._any_folder("Folder for the results")),
                 (dialogs, "choose_files", lambda *_, **__: [self._any_file(_[1])]),
                 (dialogs, "choose_folder", lambda *_, **__: self._any_folder(_[1])),
                 (dialogs, "choose_save_path", lambda _, __, name, formats: self._save_path(formats)),

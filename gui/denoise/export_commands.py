@@ -32,7 +32,11 @@ class ExportCommands(QObject):
         )
         #: By whether it adds noise.
         self.batches = {
-            adding: add("", lambda adding=adding: exports.every_image(browser.files, adding), icon="denoise")
+            adding: add(
+                "",
+                lambda adding=adding: exports.every_image(browser.files, browser.source, adding),
+                icon="denoise",
+            )
             for adding in (False, True)
         }
         self.figure = add(

@@ -119,7 +119,7 @@ class Exports(QObject):
             "Export the scores", f"{self.stem}-scores", {".csv": "CSV"}, lambda path: write_scores(path, rows)
         )
 
-    def every_image(self, files: Sequence[ImageFile], adding: bool) -> None:
+    def every_image(self, files: Sequence[ImageFile], source: Path | None, adding: bool) -> None:
         """Denoise all the open files into a folder, replacing nothing. Noise is added only if `adding`."""
         session = self._session
         method, noise = session.configure(self.best_method(adding), adding), session.noise_setting(adding)
@@ -132,15 +132,17 @@ class Exports(QObject):
                 with job as own:
 
                     def export(file: ImageFile, output: Output) -> Path:
-                        source = NoisyInput(open_image(file.path), noise, neighbours)
-                        return _export(source, replace(method, method=own), output)
+                        noisy = NoisyInput(open_image(file.path), noise, neighbours)
+                        return _export(noisy, replace(method, method=own), output)
 
                     return run_batch(files, plan_outputs(files, folder, options), export)
 
             self._batch(work, folder, "Denoising")
 
         given = " The noise that you set is used for every image." * bool(session.given and not adding)
-        self.dialog.ask("Export", f"{self.describe_batch(len(files), adding)}.{given}", start)
+        self.dialog.ask(
+            "Export", f"{self.describe_batch(len(files), adding)}.{given}", start, source, "denoised"
+        )
 
     @property
     def stem(self) -> str:

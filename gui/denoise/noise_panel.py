@@ -26,6 +26,7 @@ _INTRODUCTIONS = {
     "sigma": "As you set it",
     "shot": "As you set it",
 }
+_CLEAN = "No noise was found, so the image stays as it is. If you see some, raise the strength or measure it in a box."
 _BOX_HINT = "Drag the box onto an area without detail. Its corner resizes it."
 
 
@@ -122,6 +123,13 @@ class NoisePanel(QWidget):
     def _describe(self, result: Result | None, introduction: str) -> None:
         description = result.noise.describe() if result and result.noise else ""
         self.summary.setText(description and f"{introduction}: {description[0].lower()}{description[1:]}")
+        if (
+            result
+            and result.noise_model
+            and not result.noise_model.sigma
+            and introduction == _INTRODUCTIONS["estimated"]
+        ):
+            self.summary.setText(_CLEAN)
         notes = result.notes if result else ()
         self.notes.setText("\n".join(f"• {note[0].upper()}{note[1:]}" for note in notes))
         self.notes.setVisible(bool(notes))

@@ -3,10 +3,11 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
 
 from bayeslens.engine.denoising.colour import CHANNEL_NAMES
-from bayeslens.gui.widgets.plot import Plot
+from bayeslens.gui.widgets.plot import Plot, legend_text
 from bayeslens.gui.widgets.text import plain_tip
 from bayeslens.gui.widgets.theme import SERIES_COLOURS
 
@@ -27,19 +28,22 @@ class NoisePlots(QWidget):
         self._spectrum = Plot("Cycles per pixel", "Relative strength")
         self._level.setToolTip(plain_tip(_LEVEL_TIP))
         self._spectrum.setToolTip(plain_tip(_SPECTRUM_TIP))
-        self._legend = self._spectrum.add_legend(offset=(-4, 4), verticalSpacing=-6)
+        colours = [SERIES_COLOURS[index] for index in (0, 3, 2)]
+        entries = [("━", colour, name) for colour, name in zip(colours, CHANNEL_NAMES, strict=True)]
+        self._legend = QLabel(legend_text(entries), wordWrap=True, alignment=Qt.AlignmentFlag.AlignCenter)
         self._level_curve = self._level.plot(pen=self._level.line_pen(SERIES_COLOURS[0]))
         self._spectrum_curves = [
-            self._spectrum.plot(name=name, pen=self._spectrum.line_pen(SERIES_COLOURS[colour]))
-            for name, colour in zip(CHANNEL_NAMES, (0, 3, 2), strict=True)
+            self._spectrum.plot(pen=self._spectrum.line_pen(colour)) for colour in colours
         ]
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self._level, 1)
         layout.addWidget(self._spectrum, 1)
+        layout.addWidget(self._legend)
 
     def show_noise(self, noise: "NoiseModel | None", span: tuple[float, float]) -> None:
         """The level is drawn over the pixel values in `span`."""
+        noise = noise if noise and noise.sigma else None
         for curve in (self._level_curve, *self._spectrum_curves):
             curve.clear()
         for plot in (self._level, self._spectrum):
@@ -53,4 +57,4 @@ class NoisePlots(QWidget):
         self._level.setYRange(0, 1.2 * float(levels.max()) or 1)
         for curve, strength in zip(self._spectrum_curves, strengths, strict=False):
             curve.setData(_FREQUENCIES, strength)
-        self._spectrum.setYRange(0, 1.6 * float(strengths.max()) or 1)
+        self._spectrum.setYRange(0, 1.2 * float(strengths.max()) or 1)

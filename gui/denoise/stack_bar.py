@@ -1,5 +1,7 @@
 """A slider for each axis of a stack."""
 
+from typing import cast
+
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QHBoxLayout, QSlider, QWidget
 
@@ -24,7 +26,9 @@ class StackBar(QWidget):
         for axis, title in STACK_AXES.items():
             keys = "C goes to the next." if axis == "C" else "↑ and ↓ move the first slider."
             self._groups[axis] = labelled(title, self.sliders[axis], f"The plane that is shown. {keys}")
-            self._groups[axis].layout().addWidget(self.readouts[axis])  # type: ignore[union-attr]
+            row = cast(QHBoxLayout, self._groups[axis].layout())
+            row.addWidget(self.readouts[axis])
+            row.addStretch()
             layout.addWidget(self._groups[axis], 1 if axis == "C" else 2)
             self.sliders[axis].setPageStep(1)
             self.sliders[axis].setFocusPolicy(Qt.FocusPolicy.TabFocus)

@@ -25,6 +25,7 @@ from bayeslens.gui.denoise.saved_state import restore_panes, save_panes
 from bayeslens.gui.denoise.scoreboard.commands import ScoreboardCommands
 from bayeslens.gui.denoise.session import Session
 from bayeslens.gui.denoise.stack_bar import StackBar
+from bayeslens.gui.denoise.view_commands import ViewCommands
 from bayeslens.gui.denoise.viewer import MAX_PANES, Viewer
 from bayeslens.gui.widgets import dialogs
 from bayeslens.gui.widgets.browser import Browser
@@ -40,7 +41,6 @@ if TYPE_CHECKING:
     from bayeslens.gui.denoise.saving import Saving
     from bayeslens.gui.denoise.scoreboard.page import ScoreboardPage
 
-_ZOOM_STEP = 1.5
 _PAGES = {"Panes": "Methods side by side, on one image", "Scoreboard": "Methods over all the open images (B)"}
 
 
@@ -58,7 +58,7 @@ class DenoiseTab(Tab):
         self.inspector = Inspector(session, self.levels, self.noise_box, self.viewer.grid.link)
         self.exports = Exports(session, self.viewer, self.add_runner("export"))
         self._lister = self.add_runner("list")
-        self.browser = Browser(self._lister)
+        self.browser = Browser(self._lister, workspace.opening)
         self.references = References(session, self.browser, self.add_runner("pair"))
         self.look, self.page_bar = Choice(LOOKS), PageBar()
         for name, tip in _PAGES.items():
@@ -74,7 +74,7 @@ class DenoiseTab(Tab):
         self.export_commands = ExportCommands(
             self, session, self.exports, self.browser, self._save_comparison
         )
-        self._add_view_actions()
+        self.view_commands = ViewCommands(self, self.viewer, self.inspector, self.show_page)
         self._add_image_actions()
         self._add_compare_actions()
         self.body.addLayout(self._top_row())
@@ -115,8 +115,10 @@ class DenoiseTab(Tab):
     @cached_property
     def empty(self) -> EmptyState:
         """It covers the panes while there is no image."""
-        advice = "Open images or a folder with Ctrl+O or Ctrl+Shift+O, or drop them here."
-        return EmptyState("image", "No image to show", advice, self._samples).cover(self.viewer)
+        advice = "Open images or a folder, or drop them here."
+        return EmptyState("image", "No image to show", advice, *self.workspace.opening, self._samples).cover(
+            self.viewer
+        )
 
     @property
     def shows_scoreboard(self) -> bool:
@@ -152,7 +154,7 @@ class DenoiseTab(Tab):
 
     def open_samples(self) -> None:
         self.references.clear()
-        self.browser.show_files(sample_paths())
+        self.browser.show_samples(sample_paths())
         self.session.set_added(self._sample_noise)
 
     def show_scoreboard(self, shown: bool) -> None:
@@ -174,7 +176,7 @@ class DenoiseTab(Tab):
     def show_page(self, page: str) -> None:
         """One of the side panel's."""
         self.show_scoreboard(False)
-        self._side_panel.setChecked(True)
+        self.view_commands.side_panel.setChecked(True)
         self.inspector.turn_to(page)
 
     def cancel_jobs(self) -> None:
@@ -187,13 +189,13 @@ class DenoiseTab(Tab):
 
     def save_state(self, settings: QSettings) -> None:
         settings.setValue("splitter", self._splitter.saveState())
-        settings.setValue("side_panel", self._side_panel.isChecked())
+        settings.setValue("side_panel", self.view_commands.side_panel.isChecked())
         settings.setValue("noise", self._sample_noise)
         save_panes(settings, self.viewer, self.inspector)
 
     def restore_state(self, settings: QSettings) -> None:
         restore_splitter(self._splitter, settings)
-        self._side_panel.setChecked(saved_value(settings, "side_panel", True))
+        self.view_commands.side_panel.setChecked(saved_value(settings, "side_panel", True))
         self._sample_noise = saved_value(settings, "noise", self._sample_noise, NOISE_KINDS)
         restore_panes(settings, self.viewer, self.inspector)
 
@@ -228,7 +230,12 @@ class DenoiseTab(Tab):
         row.addWidget(self.page_bar)
         row.addSpacing(4)
         row.addWidget(self.controls, 1)
-        for widget in (self.look, ActionButton(self.wipe), self._add_button, self._export_button):
+        for widget in (
+            self.look,
+            ActionButton(self.view_commands.wipe),
+            self._add_button,
+            self._export_button,
+        ):
             row.addWidget(widget)
         for button in self._main_buttons.values():
             row.addWidget(button)
@@ -262,42 +269,6 @@ class DenoiseTab(Tab):
         for signal in (session.changed, session.result_arrived, self.busy_changed):
             signal.connect(self._follow_session)
         self.take_focus_from_number_boxes()
-
-    def _add_view_actions(self) -> None:
-        add, viewer = partial(self.add_action, "View"), self.viewer
-        add(
-            "&Fit",
-            viewer.grid.link.fit,
-            ["0", "Ctrl+0"],
-            tip="Show the whole image. The wheel zooms, and a drag pans.",
-        )
-        add("Actual &pixels", lambda: viewer.lead_view.set_zoom(1), ["1", "Ctrl+1"])
-        add("Zoom &in", lambda: viewer.lead_view.set_zoom(viewer.lead_view.zoom() * _ZOOM_STEP), ["+", "="])
-        add("Zoom &out", lambda: viewer.lead_view.set_zoom(viewer.lead_view.zoom() / _ZOOM_STEP), "-")
-        self.add_separator("View")
-        self._looks = {
-            look: add(text, partial(self.set_look, look), key, tip=tip)
-            for (look, (text, tip)), key in zip(LOOKS.items(), "IERD", strict=True)
-        }
-        add("&Levels and histogram", lambda: self.show_page("levels"), "L")
-        self.add_separator("View")
-        self.wipe = add(
-            "&Wipe",
-            viewer.set_wiping,
-            "W",
-            icon="wipe",
-            checkable=True,
-            tip="Two results in one pane, split by a line that you drag",
-        )
-        flicker = add(
-            "Flic&ker (hold)",
-            self._flicker,
-            "F",
-            tip="While the key is down, every pane shows the first pane's image",
-        )
-        flicker.setAutoRepeat(False)
-        self._side_panel = add("&Side panel", self.inspector.setVisible, "S", checkable=True)
-        self._side_panel.setChecked(True)
 
     def _add_image_actions(self) -> None:
         add, filmstrip = partial(self.add_action, "Image"), self.browser.filmstrip
@@ -366,8 +337,8 @@ class DenoiseTab(Tab):
             self._stack_actions, with_image and bool(session.image and session.image.is_stack)
         )
         shown |= {
-            self.wipe: with_image,
-            self._looks["error"]: with_image and session.has_clean,
+            self.view_commands.wipe: with_image,
+            self.view_commands.looks["error"]: with_image and session.has_clean,
             self.add_pane: with_image and not viewer.wiping and len(viewer.contents) < MAX_PANES,
             self.estimators: with_image and not viewer.wiping,
             self._overlap: with_image and self.inspector.has_estimators,
@@ -414,7 +385,7 @@ class DenoiseTab(Tab):
         self.banner.clear()
         self.saving.restore(saved)
         self.show_scoreboard(False)
-        self.wipe.setChecked(self.viewer.wiping)
+        self.view_commands.wipe.setChecked(self.viewer.wiping)
 
     def _save_comparison(self) -> None:
         from bayeslens.engine.denoising.compare.saved import write_comparison
@@ -424,10 +395,6 @@ class DenoiseTab(Tab):
 
     def _mode_chosen(self, added: str | None) -> None:
         self._sample_noise = added or self._sample_noise
-
-    def _flicker(self) -> None:
-        self.setFocus()  # So that the key's release comes here.
-        self.viewer.set_flickering(not self.viewer.flickering)
 
     def _measure(self, active: bool) -> None:
         if active != self.noise_box.active:

@@ -43,7 +43,7 @@ def _compare(page: str, patch: tuple[int, int] | None, tab: "DenoiseTab") -> Non
     session.set_added("white")
     session.added_sigma = 25.0
     session.adjust(live=False, **default_values(RANDOM_OMP.options) | {"stride": 8})
-    tab.wipe.setChecked(False)
+    tab.view_commands.wipe.setChecked(False)
     viewer.show_panes(["clean", "noisy", "map", "mmse"])
     viewer.set_look("image")
     tab.show_page(page)

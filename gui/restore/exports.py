@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from bayeslens.engine.faces.datasets.sets import FaceInPhoto
 from bayeslens.engine.faces.storage.files import SUFFIX, save_restorer
 from bayeslens.engine.faces.workflow.export import export_faces, output_names
 from bayeslens.engine.faces.workflow.scores import write_scores
@@ -91,7 +92,8 @@ class Exports:
             self.runner.submit(work, finish, text="Restoring faces")
 
         summary = f"{counted(len(faces), 'aligned face')}, by the method “{restorer.method}”."
-        self.dialog.ask("Export all faces", summary, start)
+        source = next((face.root for face in faces if isinstance(face, FaceInPhoto)), None)
+        self.dialog.ask("Export all faces", summary, start, source, "faces")
 
     def save(self, title: str, name: str, formats: dict[str, str], write: Callable[[Path], object]) -> None:
         if path := dialogs.choose_save_path(self._tab, title, name, formats):

@@ -4,14 +4,15 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtGui import QAction, QPalette
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from bayeslens.engine.images import ImageFile, Listing, list_inputs, read_thumbnail, walk_inputs
 from bayeslens.engine.jobs import publish
 from bayeslens.gui.widgets.bridge import JobRunner
+from bayeslens.gui.widgets.buttons import ActionButton
 from bayeslens.gui.widgets.filmstrip import THUMBNAIL_SIZE, Filmstrip
-from bayeslens.gui.widgets.text import ElidedLabel, plain_tip
+from bayeslens.gui.widgets.text import ElidedLabel, plain_label, plain_tip
 
 _NAMES_IN_TOOLTIP = 40
 
@@ -24,7 +25,8 @@ class Browser(QWidget):
     #: Newly opened paths have been listed in full.
     listed = Signal()
 
-    def __init__(self, runner: JobRunner) -> None:
+    def __init__(self, runner: JobRunner, opening: Sequence[QAction] = ()) -> None:
+        """The `opening` commands are offered beside samples."""
         super().__init__()
         self._runner = runner
         #: Those in the filmstrip, and the same with those that were left out.
@@ -36,10 +38,19 @@ class Browser(QWidget):
         self.filmstrip = Filmstrip()
         self.passed_over = ElidedLabel()
         self.passed_over.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+        self.invitation = QWidget()
+        column, row = QVBoxLayout(self.invitation), QHBoxLayout()
+        column.setContentsMargins(8, 0, 0, 0)
+        column.setSpacing(3)
+        column.addWidget(plain_label("These are samples. Try your own:", muted=True))
+        for action in opening:
+            column.addWidget(ActionButton(action))
+        row.addWidget(self.filmstrip, 1)
+        row.addWidget(self.invitation)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(2)
-        layout.addWidget(self.filmstrip)
+        layout.addLayout(row)
         layout.addWidget(self.passed_over)
         self.filmstrip.chosen.connect(lambda row: self.chosen.emit(self.files[row].path))
         self._show(Listing())
@@ -62,6 +73,15 @@ class Browser(QWidget):
 
     def show_files(self, paths: Sequence[Path]) -> None:
         self.show_images([ImageFile(path.parent, path.name) for path in paths])
+
+    def show_samples(self, paths: Sequence[Path]) -> None:
+        self.show_files(paths)
+        self.invitation.show()
+
+    @property
+    def source(self) -> Path | None:
+        """The user's folder that the first file was found in. Samples have none."""
+        return self.files[0].root if self.files and self.invitation.isHidden() else None
 
     def show_images(self, files: Sequence[ImageFile]) -> None:
         self._runner.cancel()
@@ -88,6 +108,8 @@ class Browser(QWidget):
         return next(rows, None)
 
     def _show(self, listing: Listing, complete: bool = True, left_out: Collection[Path] = ()) -> None:
+        if listing is not self._listing:
+            self.invitation.hide()
         self._listing, self.all_files = listing, listing.images
         files = self.files = (
             [file for file in listing.images if file.path not in left_out] if left_out else listing.images

@@ -193,4 +193,4 @@ class AlignPage(Page):
         summary = (
             f"{crops}, {width:,} pixels wide and {height:,} high. The new folder opens with their points."
         )
-        self.dialog.ask("Export the crops", summary, start)
+        self.dialog.ask("Export the crops", summary, start, self.chosen.folder.path, "aligned")

@@ -80,7 +80,7 @@ class PhotoExports:
 
             self._shared.runner.submit(work, finish, text="Restoring photos")
 
-        self._shared.dialog.ask("Export", _plan(len(photos), options), start)
+        self._shared.dialog.ask("Export", _plan(len(photos), options), start, photos[0].root, "restored")
 
 
 def _plan(count: int, options: PhotoOptions) -> str:

@@ -3,6 +3,7 @@ import pytest
 import tifffile
 from PIL import ImageCms
 from PySide6.QtCore import QPoint, QPointF, QSettings, Qt
+from PySide6.QtWidgets import QPushButton
 from skimage import data
 
 from bayeslens.engine import add_noise, denoise, read_image, write_image
@@ -218,6 +219,25 @@ def test_the_zoom_is_read_out_and_has_buttons(show, qtbot):
     assert f"{first.zoom():.0%}" == fitted
 
 
+def test_a_newcomer_gets_from_the_samples_to_a_new_folder_beside_their_own(
+    open_window, settle, answer_dialogs, tmp_path
+):
+    for name in ("holiday/a.png", "holiday/b.png", "holiday-denoised/older.png"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        write_image(tmp_path / name, NOISY)
+    settle(tab := open_window("Denoise").current_tab)
+    assert tab.browser.source is None
+    answer_dialogs(tmp_path / "holiday")
+    next(each for each in tab.browser.invitation.findChildren(QPushButton) if "folder" in each.text()).click()
+    settle(tab)
+    assert not tab.browser.invitation.isVisible()
+    tab.export_commands.batches[False].trigger()
+    tab.exports.dialog.proceed.click()
+    settle(tab)
+    for folder in ("holiday", "holiday-denoised-2"):
+        assert sorted(path.name for path in (tmp_path / folder).iterdir()) == ["a.png", "b.png"]
+
+
 def test_a_tree_opens_whole_names_what_it_passes_over_and_is_mirrored(
     open_window, settle, answer_dialogs, tmp_path
 ):
@@ -231,6 +251,7 @@ def test_a_tree_opens_whole_names_what_it_passes_over_and_is_mirrored(
     answer_dialogs(tmp_path / "out")
     next(action for action in tab.menus["File"] if "Denoise both images" in action.text()).trigger()
     tab.exports.dialog.form.controls["format"].setCurrentText(".jpg")
+    tab.exports.dialog.change.click()
     tab.exports.dialog.proceed.click()
     settle(tab)
     assert sorted(path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*.jpg")) == [

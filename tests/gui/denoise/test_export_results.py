@@ -47,6 +47,7 @@ def export_all(tab, words, **options):
     dialog = tab.exports.dialog
     assert dialog.isVisible()
     dialog.form.set_values(options)
+    dialog.change.click()
     dialog.proceed.click()
 
 

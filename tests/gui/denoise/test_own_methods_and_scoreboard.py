@@ -131,6 +131,7 @@ def test_the_example_runs_and_denoises_all_the_images(own_tab, answer_dialogs, s
     settle(tab)
     answer_dialogs(out := tmp_path / "out")
     command(tab, "with new.py:denoise")
+    tab.exports.dialog.change.click()
     tab.exports.dialog.proceed.click()
     settle(tab)
     assert np.abs(read_image(out / "1 grey.png") - shown(tab, 1)).max() < 1
@@ -203,7 +204,7 @@ def test_measured_noise_and_a_wipe_are_saved_too(
     press(own_tab, Qt.Key.Key_S, CONTROL)
     settle(tab := open_window("Denoise", path).current_tab)
     assert tab.session.given == own_tab.session.given != {}
-    assert tab.wipe.isChecked()
+    assert tab.view_commands.wipe.isChecked()
     assert np.array_equal(tab.session.results["auto"].pixels, own_tab.session.results["auto"].pixels)
 
 

@@ -116,6 +116,7 @@ def test_the_crops_are_those_of_the_command_and_the_size_is_remembered(
     assert user.session.image == "2.png"
     answer_dialogs(tmp_path / "window")
     page.main.trigger()
+    QTest.mouseClick(page.dialog.change, LEFT)
     QTest.mouseClick(page.dialog.proceed, LEFT)
     user.settle()
     assert main(["align", str(folder), "-o", str(tmp_path / "command"), "--size", "60x92"]) == 0

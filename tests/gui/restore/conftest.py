@@ -66,6 +66,7 @@ def press(qtbot, settle):
         assert button.isEnabled()
         qtbot.mouseClick(button, LEFT)
         if tab.exports.dialog.isVisible():
+            qtbot.mouseClick(tab.exports.dialog.change, LEFT)
             qtbot.mouseClick(tab.exports.dialog.proceed, LEFT)
             tab.window().activateWindow()  # With no window manager, nothing does so when the dialog closes.
             qtbot.waitUntil(lambda: QApplication.activeWindow() is tab.window())

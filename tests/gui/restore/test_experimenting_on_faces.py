@@ -111,6 +111,7 @@ def test_exporting_the_sheet_the_scores_and_the_faces(open_tab, qtbot, settle, a
         answer_dialogs(tmp_path / path)
         getattr(tab.commands, f"export_{name}").trigger()
         if name == "all":
+            tab.exports.dialog.change.click()
             tab.exports.dialog.proceed.click()
         settle(tab)
     np.testing.assert_array_equal(read_image(tmp_path / "sheet.png"), tab.comparison.sheet.picture.pixels)
@@ -119,6 +120,7 @@ def test_exporting_the_sheet_the_scores_and_the_faces(open_tab, qtbot, settle, a
     for name in ("face", tab.gallery.current.face.name):
         np.testing.assert_allclose(read_image(tmp_path / f"{name}.png"), pixels(tab, "auto"), atol=0.51)
     tab.commands.export_all.trigger()
+    tab.exports.dialog.change.click()
     tab.exports.dialog.proceed.click()
     settle(tab)
     assert "Wrote 0 of 8" in tab.banner.text() and "left alone" in tab.banner.text()
