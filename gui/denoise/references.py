@@ -20,7 +20,7 @@ from bayeslens.gui.denoise.session import Session
 from bayeslens.gui.widgets import dialogs
 from bayeslens.gui.widgets.bridge import JobRunner
 from bayeslens.gui.widgets.browser import Browser
-from bayeslens.gui.widgets.controls import flat_button
+from bayeslens.gui.widgets.controls import dialog_buttons, flat_button
 from bayeslens.gui.widgets.text import ElidedLabel, add_row, plain_label, plain_tip
 
 _EXPLANATION = (
@@ -113,7 +113,7 @@ class RuleDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Pair by name")
         self.noisy, self.clean = QLineEdit(), QLineEdit()
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons = dialog_buttons()
         buttons.addButton("Pair", QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)

@@ -304,7 +304,7 @@ class LandmarksTab(Tab):
     def _refresh(self) -> None:
         editor, session = self.editor, self.session
         total = max(len(session.faces), editor.face_index + 1)
-        which = f"Face {editor.face_index + 1} of {total}. " if total > 1 else ""
+        which = f"Face {editor.face_index + 1} of {total} (Z zooms to it). " if total > 1 else ""
         looking = self._search.looking and not (session.faces or session.marks.no_face or editor.is_begun)
         self.prompt.setText(
             "Looking for faces…" if looking else which + prompt(editor) if editor.ready else ""

@@ -26,6 +26,7 @@ from bayeslens.engine.landmarks.store.gathering import Imported, read_for_import
 from bayeslens.engine.wording import counted
 from bayeslens.gui.widgets import dialogs
 from bayeslens.gui.widgets.bridge import JobRunner
+from bayeslens.gui.widgets.controls import dialog_buttons
 from bayeslens.gui.widgets.text import plain_label
 
 _FILTER = f"Landmark files ({' '.join(f'*{suffix} *{suffix.upper()}' for suffix in SUFFIXES)})"
@@ -64,7 +65,7 @@ class ExportDialog(QDialog):
         self._about = plain_label(wrap=True, muted=True)
         self._about.setMinimumSize(380, 4 * self.fontMetrics().height())
         self._about.setAlignment(Qt.AlignmentFlag.AlignTop)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons = dialog_buttons()
         onwards = buttons.addButton("Choose where…", QDialogButtonBox.ButtonRole.AcceptRole)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
@@ -78,7 +79,7 @@ class ExportDialog(QDialog):
         self._describe()
 
     def _describe(self) -> None:
-        self.from_zero.setEnabled(self.formats.currentData() == "pts")
+        self.from_zero.setVisible(self.formats.currentData() == "pts")
         self._about.setText(_about(WRITABLE[self.formats.currentData()]))
 
 

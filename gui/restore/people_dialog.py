@@ -19,6 +19,7 @@ from bayeslens.engine.faces.datasets.people import as_person, people_from_names
 from bayeslens.engine.faces.datasets.sets import FaceSet
 from bayeslens.engine.images import quantise
 from bayeslens.gui.restore.layout import small_button
+from bayeslens.gui.widgets.controls import dialog_buttons
 from bayeslens.gui.widgets.filmstrip import Index
 from bayeslens.gui.widgets.picture import to_qimage
 from bayeslens.gui.widgets.text import plain_label
@@ -101,9 +102,7 @@ class PeopleDialog(QDialog):
         self.by_name.clicked.connect(lambda: self._assign_all(people_from_names(images), faces))
         self.by_folder.clicked.connect(lambda: self._assign_all(folders, faces))
         self.total = plain_label(muted=True)
-        self.buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Save | QDialogButtonBox.StandardButton.Cancel
-        )
+        self.buttons = dialog_buttons(QDialogButtonBox.StandardButton.Save)
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
 

@@ -3,7 +3,7 @@
 import math
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDoubleSpinBox, QSpinBox, QToolButton
+from PySide6.QtWidgets import QDialogButtonBox, QDoubleSpinBox, QSpinBox, QToolButton
 
 from bayeslens.gui.widgets.icons import icon
 from bayeslens.gui.widgets.text import plain_tip
@@ -36,3 +36,11 @@ def flat_button(text: str, tip: str, icon_name: str = "") -> QToolButton:
 def decimals_for(scale: float) -> int:
     """As many as give four digits to a number of this size."""
     return max(0, 3 - math.floor(math.log10(scale)))
+
+
+def dialog_buttons(*others: QDialogButtonBox.StandardButton) -> QDialogButtonBox:
+    """Cancel and the `others`, without the desktop's coloured icons, which ours do not match."""
+    box = QDialogButtonBox()
+    for kind in (*others, QDialogButtonBox.StandardButton.Cancel):
+        box.addButton(kind).setIcon(icon(""))
+    return box

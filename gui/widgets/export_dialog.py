@@ -9,6 +9,7 @@ from bayeslens.engine.export_options import EXPORT_OPTIONS, export_options
 from bayeslens.engine.files import new_folder_beside
 from bayeslens.engine.images import ExportOptions
 from bayeslens.gui.widgets import dialogs
+from bayeslens.gui.widgets.controls import dialog_buttons
 from bayeslens.gui.widgets.option_form import OptionForm
 from bayeslens.gui.widgets.text import ElidedLabel, heading, plain_label, plain_tip
 
@@ -25,7 +26,7 @@ class ExportDialog(QDialog):
         self.change.setToolTip(plain_tip("Choose where the results go."))
         self.change.clicked.connect(self._choose_folder)
         self.form = OptionForm(EXPORT_OPTIONS)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons = dialog_buttons()
         self.proceed = buttons.addButton("Export", QDialogButtonBox.ButtonRole.AcceptRole)
         self.proceed.setDefault(True)
         buttons.setToolTip(plain_tip("The work goes on in the background, and can be cancelled."))

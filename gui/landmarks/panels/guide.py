@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QListView, QVBoxLayout, QWidget
 from bayeslens.engine.landmarks.annotation import PointState
 from bayeslens.engine.landmarks.editing.editor import Editor
 from bayeslens.engine.landmarks.geometry import as_pairs
+from bayeslens.engine.landmarks.learning.framing import Framing
 from bayeslens.gui.landmarks.canvas.drawing import marker
 from bayeslens.gui.landmarks.panels.controls import unfocused
 from bayeslens.gui.landmarks.panels.diagram import Diagram
@@ -54,6 +55,8 @@ class Guide(QWidget):
         editor, model = self._editor, self._editor.assistant.model
         scheme, face, eye, current = editor.scheme, editor.face, editor.asking_for_eye, editor.current
         typical = model.framing.typical if model and model.has_shape else None
+        if scheme.template and scheme.eyes:  # The mean of a few turned faces would be a lopsided guide.
+            typical = Framing.of_template(scheme).typical
         shape = np.array(scheme.template or face.points) if typical is None else as_pairs(typical)
         if eye is not None:
             rings, name = (

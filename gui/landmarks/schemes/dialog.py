@@ -23,6 +23,7 @@ from bayeslens.engine.landmarks.annotation import PointState
 from bayeslens.engine.landmarks.scheme import Scheme, is_built_in
 from bayeslens.gui.landmarks.panels.diagram import Diagram
 from bayeslens.gui.landmarks.schemes.draft import DraftPoint, SchemeDraft
+from bayeslens.gui.widgets.controls import dialog_buttons
 from bayeslens.gui.widgets.text import plain_label
 
 _HELP = (
@@ -58,9 +59,7 @@ class SchemeDialog(QDialog):
         self.message = plain_label(_HELP, wrap=True)
         self.buttons: dict[str, QPushButton] = {}
         self._needs: dict[str, tuple[int, float]] = {}
-        closing = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
-        )
+        closing = dialog_buttons(QDialogButtonBox.StandardButton.Ok)
         closing.accepted.connect(self.accept)
         closing.rejected.connect(self.reject)
         naming, middle, layout = QHBoxLayout(), QHBoxLayout(), QVBoxLayout(self)
