@@ -17,41 +17,52 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache
 from typing import Any, TextIO
 
-# BLAS
 
+class _SharedChange:
+    """Keeps a change to the process while any block asks for it, and then undoes it. Any thread may enter a block.
 
-class _BlasLimit:
-    """Holds BLAS at one thread while any block asks for it, and then puts its thread count back.
-
-    Otherwise each of our threads would start one of BLAS's for every core, and the last bits of a result would
-    depend on their number. The limit is process-wide, so the blocks are counted. Any thread may enter one.
+    The change is made once for each thing that `target` has named meanwhile.
     """
 
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._holders = 0
-        self._limits: dict[Any, Any] = {}
+    def __init__(
+        self, change: Callable[[Any], AbstractContextManager[None]], target: Callable[[], Any]
+    ) -> None:
+        self._change, self._target = change, target
+        self._lock, self._holders = threading.Lock(), 0
+        self._changed, self._undo = set[Any](), ExitStack()
 
     @contextmanager
     def __call__(self) -> Iterator[None]:
         with self._lock:
-            controller = _blas_controller("scipy.linalg" in sys.modules)
-            if controller not in self._limits:
-                with _from_any_thread():
-                    self._limits[controller] = controller.limit(limits=1, user_api="blas")
+            if (target := self._target()) not in self._changed:
+                self._undo.enter_context(self._change(target))
+                self._changed.add(target)
             self._holders += 1
         try:
             yield
         finally:
             with self._lock:
                 self._holders -= 1
-                while self._limits and not self._holders:
-                    with _from_any_thread():
-                        self._limits.popitem()[1].restore_original_limits()
+                if not self._holders:
+                    self._changed.clear()
+                    self._undo.close()
+
+
+# BLAS
+
+
+@contextmanager
+def _one_blas_thread(controller: Any) -> Iterator[None]:
+    """Else each of our threads would start one of BLAS's for every core, and a result's last bits would vary."""
+    with _from_any_thread():
+        limit = controller.limit(limits=1, user_api="blas")
+    yield
+    with _from_any_thread():
+        limit.restore_original_limits()
 
 
 @cache
@@ -74,7 +85,7 @@ def _from_any_thread() -> Iterator[None]:
     release(force=True)
 
 
-single_blas_thread = _BlasLimit()
+single_blas_thread = _SharedChange(_one_blas_thread, lambda: _blas_controller("scipy.linalg" in sys.modules))
 
 
 # onnxruntime
@@ -100,36 +111,18 @@ def import_onnxruntime() -> Any:
 # Pillow
 
 
-class _NoSizeGuard:
-    """Lifts Pillow's limit on pixels while any block asks for it, and then puts the host program's back.
+@contextmanager
+def _no_size_guard(pillow: Any) -> Iterator[None]:
+    """Pillow warns from 89 megapixels and refuses twice that, which phones and scanners exceed.
 
-    Pillow warns from 89 megapixels and refuses twice that, which phones and scanners exceed, and it has no
-    limit for a single file. BayesLens checks every header against its own.
+    It has no limit for a single file. BayesLens checks every header against its own.
     """
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._holders = 0
-        self._limit: int | None = None
-
-    @contextmanager
-    def __call__(self) -> Iterator[None]:
-        import PIL.Image
-
-        with self._lock:
-            if not self._holders:
-                self._limit, PIL.Image.MAX_IMAGE_PIXELS = PIL.Image.MAX_IMAGE_PIXELS, None
-            self._holders += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._holders -= 1
-                if not self._holders:
-                    PIL.Image.MAX_IMAGE_PIXELS = self._limit
+    limit, pillow.MAX_IMAGE_PIXELS = pillow.MAX_IMAGE_PIXELS, None
+    yield
+    pillow.MAX_IMAGE_PIXELS = limit
 
 
-without_pillows_size_guard = _NoSizeGuard()
+without_pillows_size_guard = _SharedChange(_no_size_guard, lambda: importlib.import_module("PIL.Image"))
 
 
 # imagecodecs

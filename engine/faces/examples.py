@@ -11,7 +11,7 @@ from bayeslens.engine.faces.regression.minimax import Labels, group_numbers
 from bayeslens.engine.faces.resampling import to_levels
 from bayeslens.engine.faces.stacks import checked_planes
 from bayeslens.engine.images import white_for
-from bayeslens.engine.landmarks.missing import fill_missing
+from bayeslens.engine.landmarks.analysis.expectation import fill_missing
 from bayeslens.engine.landmarks.notes import some
 
 # Of the clean faces' white: the range in which the degraded faces' highlights are taken to share it.

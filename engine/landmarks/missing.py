@@ -1,35 +1,9 @@
-"""Estimating the points that some faces lack from the faces that have them."""
+"""Estimating the eyes that some faces lack from the faces that have them."""
 
 import numpy as np
 
 from bayeslens.engine.landmarks.geometry import as_complex, as_pairs
 from bayeslens.engine.landmarks.scheme import Scheme
-
-# Probabilistic PCA, refitted on its own estimates: the rounds, the modes kept, and the share of the variance
-# that counts as noise. They are round figures, with no tuning on record.
-_ROUNDS, _MODES, _NOISE_SHARE = 3, 30, 0.1
-
-
-def fill_missing(points: np.ndarray) -> np.ndarray:
-    """Replace each NaN of N×K×2 aligned faces by its expectation given the face's other points.
-
-    Every point must be known in at least one face.
-    """
-    known = np.repeat(np.isfinite(points).all(axis=2), 2, axis=1)
-    if known.all():
-        return points
-    rows = np.where(known, points.reshape(len(points), -1), 0)
-    mean = rows.sum(axis=0) / known.sum(axis=0)
-    offsets = np.where(known, rows - mean, 0)
-    for _ in range(_ROUNDS):
-        _, sizes, axes = np.linalg.svd(offsets, full_matrices=False)
-        modes = (axes.T * sizes)[:, :_MODES] / np.sqrt(len(rows))
-        noise = (_NOISE_SHARE * np.mean(offsets**2) + 1e-9) * np.eye(modes.shape[1])
-        for face in np.flatnonzero(~known.all(axis=1)):
-            seen = modes[known[face]]
-            amounts = np.linalg.solve(seen.T @ seen + noise, seen.T @ offsets[face, known[face]])
-            offsets[face, ~known[face]] = modes[~known[face]] @ amounts
-    return (mean + offsets).reshape(points.shape)
 
 
 def estimated_eye_centres(points: np.ndarray, scheme: Scheme) -> np.ndarray:

@@ -8,11 +8,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from bayeslens.engine.jobs import checkpoint
+from bayeslens.engine.landmarks.geometry import as_complex, as_pairs
 from bayeslens.engine.landmarks.learning.shape import ShapeModel, stacked, unstacked
 
 CLICK_ERROR = (
     0.008  # In eye distances. Nothing finer counts. It is empirical; the benchmark "review" measures it.
 )
+
+#: The RMS distance of a face's points from their mean, in eye distances.
+FACE_RADIUS = 0.8
 
 _FOLDS = 5
 _MAX_TRAINING, _MAX_BLOCK = 500, 250  # Faces and points at a time; they bound the time.
@@ -52,3 +56,14 @@ def expected_shapes(shapes: np.ndarray) -> np.ndarray:
             expected = model.mean[points] + unstacked(completed_deviations(shapes[block], model, points)[0])
             filled[block] = np.where(np.isnan(expected), filled[block], expected)
     return filled
+
+
+def fill_missing(points: np.ndarray) -> np.ndarray:
+    """`expected_shapes` for N×K×2 points of aligned faces, in any units."""
+    shapes = as_complex(points)
+    if not np.isnan(shapes).any():
+        return points
+    centre, unit = np.nanmean(shapes), np.nanstd(shapes) / FACE_RADIUS or 1
+    return as_pairs(
+        np.where(np.isnan(shapes), centre + unit * expected_shapes((shapes - centre) / unit), shapes)
+    )

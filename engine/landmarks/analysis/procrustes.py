@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from bayeslens.engine.errors import BayesLensError
-from bayeslens.engine.landmarks.analysis.expectation import expected_shapes
+from bayeslens.engine.landmarks.analysis.expectation import FACE_RADIUS, expected_shapes
 from bayeslens.engine.landmarks.analysis.marked import MarkedFaces, naming
 from bayeslens.engine.landmarks.geometry import as_complex, as_pairs
 from bayeslens.engine.landmarks.scheme import Scheme
@@ -22,7 +22,6 @@ _ROUGH_ROUNDS = 4  # Of fitting shapes with gaps to their mean. Faces settle in 
 _MIRRORED_SHARE = (
     0.25  # Of a squared distance. A mirrored face is nearly 1 from the mean, and an odd one 0.05.
 )
-_FACE_RADIUS = 0.8  # In eye distances: how far a face's points lie from their centre.
 _LEAST_EYE_DISTANCE = 0.05  # In such radii. Closer eyes do not say which way is up.
 
 
@@ -69,7 +68,7 @@ def with_estimates(shapes: np.ndarray, scheme: Scheme) -> np.ndarray:
         return shapes
     mean = shapes[np.isnan(shapes).sum(axis=1).argmin()]
     for _ in range(_ROUGH_ROUNDS):
-        mean = _levelled((mean - np.nanmean(mean)) * _FACE_RADIUS / np.nanstd(mean), scheme)
+        mean = _levelled((mean - np.nanmean(mean)) * FACE_RADIUS / np.nanstd(mean), scheme)
         factor, offset = best_fits(shapes, mean)
         fitted = shapes * factor + offset
         with np.errstate(invalid="ignore"):

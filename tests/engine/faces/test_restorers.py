@@ -13,7 +13,7 @@ from bayeslens.engine import (
     use_threads,
 )
 from bayeslens.engine.faces.resampling import resize
-from bayeslens.engine.landmarks.missing import fill_missing
+from bayeslens.engine.landmarks.analysis.expectation import fill_missing
 
 NAMED = ("camera", "ridge", "minimax", "pca", "mean")
 
