@@ -21,9 +21,13 @@ _CLEAN = 3 / 255
 _ERRORS, _BELIEVED = 3, 1.65 / 255
 # Shot noise must reach the first share at this quantile of the brightness. Of 160 clean photos, none has it otherwise.
 _BRIGHTEST = 0.998
-# As its error grows from the first of these to the second, texture makes up more of what the meter reads, and the
-# noise is taken to be less, down to the last share. On the 50 high-ISO photos the error is under 0.3.
-_UNSURE, _LEAST_TRUST = (0.35, 0.55), 0.6
+# As its error grows from the first of these to the second, the meter is in doubt. On the 50 high-ISO photos the
+# error is under 0.3.
+_UNSURE = (0.35, 0.55)
+# What it doubts on one surface is texture, and counts less. What reaches from shadows to highlights is grain that
+# printing or JPEG has left in patches, and counts more. These are the span of tones, the factor at each end,
+# and its limit. They were chosen on one old print, and on the 4 of 276 clean pictures that get this far.
+_TONES, _IN_DOUBT, _MOST_TRUST = (0.35, 0.6), (0.6, 1.7), 1.35
 # That doubt fades over this span of the lowest likely reading, which clean grass and gravel stay under.
 _BARELY_BELIEVED = (2.3 / 255, 3.5 / 255)
 # A camera smooths weak noise where the meter reads best, in the plain areas. This much is added in quadrature,
@@ -107,7 +111,7 @@ def _by_meter(pixels: np.ndarray, plane: NoisyPlane, strength: float) -> Noise:
     if shot_noise:
         return shot_noise
     doubt = np.interp(reading.error, _UNSURE, (0, 1)) * np.interp(certain, _BARELY_BELIEVED, (1, 0))
-    trust = 1 - float(doubt) * (1 - _LEAST_TRUST)
+    trust = min(1 + float(doubt * (np.interp(reading.tones, _TONES, _IN_DOUBT) - 1)), _MOST_TRUST)
     if not reading.noise.is_smoothed:
         gaussian = estimate_noise_model(pixels, plane.ignored)
         if _agree(gaussian, reading.noise) and (trust == 1 or _grow_alike(gaussian, reading.noise)):
@@ -116,7 +120,7 @@ def _by_meter(pixels: np.ndarray, plane: NoisyPlane, strength: float) -> Noise:
     level = math.hypot(reading.typical, hidden)
     grain = reading.noise.scaled(trust * level / reading.typical)
     assert isinstance(grain, Grain)
-    return replace(grain, understated=math.hypot(level, trust**2 * _LEFT_BY_NETWORK) / level)
+    return replace(grain, understated=math.hypot(level, min(trust, 1) ** 2 * _LEFT_BY_NETWORK) / level)
 
 
 def _agree(estimate: NoiseModel, reading: NoiseModel) -> bool:

@@ -45,6 +45,8 @@ class Reading:
     typical: float = 0.0
     #: By how much a cell's reading may be off, in logarithms. It is large where texture hides the noise.
     error: float = 0.0
+    #: How far apart the darker and the brighter quarter of the cells are, as a share of white.
+    tones: float = 0.0
 
 
 def measure_grain(
@@ -115,7 +117,8 @@ def _pooled(readings: np.ndarray, brightness: np.ndarray, span: float, colour: b
     spectrum = [np.exp(2 * np.interp(radii, _BAND_CENTRES, np.log(channel))) for channel in amplitudes]
     typical = TYPICAL * math.exp(_median(logs[:, 0, 1], weights[:, 0])) - FLOOR
     noise = Grain.of(span, knots, np.exp(log_gains - scale), spectrum)
-    return Reading(noise, typical, float(np.mean(weights[:, 0]) ** -0.5))
+    tones = float(np.ptp(np.quantile(brightness, [0.25, 0.75]))) / span
+    return Reading(noise, typical, float(np.mean(weights[:, 0]) ** -0.5), tones)
 
 
 def _gain_curve(
