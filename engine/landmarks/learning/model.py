@@ -25,6 +25,7 @@ from bayeslens.engine.landmarks.scheme import Scheme
 _OWN_ERROR_SHARE = 0.7
 _USUAL_SHAPE_ERROR = 0.15  # Of one face laid on another by rough eyes, in eye units, until two can tell.
 _DISTRUST, _FEW_FACES = 1.1, 8  # Of the regressors beside the network, which doubles with so few faces.
+_SHARP_FACE = 45  # Pixels between the eyes. A smaller face shows the regressors less than they expect.
 _DECISIVENESS = 6  # The two estimates are weighted by their errors to the minus this power.
 _MATCHING_FACES = 32  # With so many, and the true eyes, it does as well alone; see the benchmark "blending".
 _FAIR_TRIAL = 3  # Fewer faces that it could not read are no reason to give the network up on others.
@@ -167,13 +168,15 @@ class FolderModel:
         if self.lesson and (frame := self.framing.frame(points)):
             appearance = self.lesson.appearance
             sizes = np.where(np.isnan(guess), 0, spreads) / abs(frame.span)
+            distrust = _DISTRUST * (1 + (_FEW_FACES / appearance.face_count) ** 2)
+            distrust *= max(_SHARP_FACE / abs(frame.span), 1) ** 2
             with single_blas_thread():
                 links = self._habits.errors.covariance(np.arange(len(guess)), appearance.anchors, sizes)
                 refined = appearance.refined(
                     image,
                     frame,
                     frame.to_units(points),
-                    appearance.gains(links, _DISTRUST * (1 + (_FEW_FACES / appearance.face_count) ** 2)),
+                    appearance.gains(links, distrust),
                 )
             points = frame.to_pixels(refined)
         return points, spreads
