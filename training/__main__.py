@@ -14,7 +14,10 @@ from training.faces.recipes import FACE_MODELS, FaceTraining
 from training.loop import as_batch, train
 from training.pictures import Pictures
 from training.recipes import RECIPES
-from training.restorer import trained_restorer
+from training.restorer.recipe import trained_restorer
+
+# Smaller crops give narrower ranges: finer steps for flat areas, and more clipping at edges.
+_TYPICAL_EXAMPLES, _TYPICAL_SIDE = 100, 48
 
 
 def main() -> None:
@@ -33,13 +36,26 @@ def main() -> None:
     torch.set_num_threads(arguments.threads)
     setting = arguments.data, arguments.work, arguments.seed
     if arguments.model in FACE_MODELS:
-        network = FACE_MODELS[arguments.model](FaceTraining(*setting))
+        network, typical = FACE_MODELS[arguments.model](FaceTraining(*setting))
     elif arguments.model == "face-restorer":
-        network = trained_restorer(*setting)
+        network, typical = trained_restorer(*setting), []
     else:
-        network = trained(arguments.model, *setting)
+        network, typical = trained(arguments.model, *setting), []
+        if RECIPES[arguments.model].in_8_bits:
+            inputs = network.get_parameter("head.weight").shape[1]
+            typical = [
+                each[:inputs, :_TYPICAL_SIDE, :_TYPICAL_SIDE]
+                for each in examples_of(arguments.model, *setting)[:_TYPICAL_EXAMPLES]
+            ]
     arguments.output.mkdir(parents=True, exist_ok=True)
-    export(network, arguments.output / f"{arguments.model}.onnx")
+    export(network, arguments.output / f"{arguments.model}.onnx", typical)
+
+
+def examples_of(name: str, data: Path, work: Path, seed: int) -> list[np.ndarray]:
+    recipe, pictures = RECIPES[name], cache(lambda: Pictures(data))
+    return made_ahead(
+        lambda rng: recipe.example(rng, pictures()), recipe.examples, seed, work / name / "examples"
+    )
 
 
 def trained(name: str, data: Path, work: Path, seed: int) -> torch.nn.Module:
@@ -52,10 +68,7 @@ def trained(name: str, data: Path, work: Path, seed: int) -> torch.nn.Module:
     network.load_state_dict(
         own | {key: value for key, value in inherited.items() if value.shape == own[key].shape}
     )
-    pictures = cache(lambda: Pictures(data))
-    examples = made_ahead(
-        lambda rng: recipe.example(rng, pictures()), recipe.examples, seed, work / name / "examples"
-    )
+    examples = examples_of(name, data, work, seed)
 
     def loss(rng: np.random.Generator, done: float) -> Tensor:
         chosen = rng.integers(len(examples), size=recipe.batch)

@@ -8,6 +8,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from bayeslens.engine.denoising.learned.meter import BANDS, WINDOW
+from training.colour_noise import colour_example
 from training.grain import grain_example
 from training.losses import meter_loss, refiner_loss
 from training.meter import meter_example
@@ -31,6 +32,8 @@ class Recipe:
     crop: int = 80
     #: The model whose weights it starts from, where their shapes agree.
     parent: str | None = None
+    #: It then leaves a faint trace in flat areas, so this is only for where speed counts most.
+    in_8_bits: bool = False
 
 
 def _refining(channels: int, easy_until: float = 0) -> Callable[[nn.Module, Tensor, float], Tensor]:
@@ -71,6 +74,16 @@ RECIPES = {
         steps=7000,
         rate=0.004,
         parent="white-grey",
+    ),
+    "quick-colour": Recipe(
+        partial(Refiner, 3, **_WIDE),
+        colour_example,
+        examples=8000,
+        loss=_refining(3),
+        steps=26_000,
+        rate=0.004,
+        parent="white-colour",
+        in_8_bits=True,
     ),
     "photons": Recipe(
         partial(Refiner, 1, **_WIDE, extra=1),

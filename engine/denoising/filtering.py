@@ -10,7 +10,7 @@ from bayeslens.engine.denoising.diagnosis import diagnose
 from bayeslens.engine.denoising.groups.plan import SMALLEST_REFINED, plan_nonlocal
 from bayeslens.engine.denoising.learned.features import flattened
 from bayeslens.engine.denoising.learned.grain import GrainPlan
-from bayeslens.engine.denoising.learned.refiners import photon_light, refine_white
+from bayeslens.engine.denoising.learned.refiners import photon_light, white_refiner
 from bayeslens.engine.denoising.noise import NoiseModel, ShotNoise
 from bayeslens.engine.denoising.noise.model import Grain, thinned
 from bayeslens.engine.denoising.photons import keeping_light
@@ -50,7 +50,7 @@ class Filtering:
             grain = GrainPlan(found.pixels, found.noise, factors, self.effort)
             plan = Plan(grain.tiles, grain.render, found.noise)
         else:
-            refine = refine_white if learned and self.effort != "fast" else None
+            refine = white_refiner(found.pixels.shape, self.effort) if learned else None
             groups = plan_nonlocal(
                 found.pixels, _multiplied(found.noise, factors), self.effort, plane.priors, refine
             )

@@ -24,7 +24,7 @@ from training.pictures import log_uniform
 
 
 @cache
-def _masks() -> dict[str, np.ndarray]:
+def masks() -> dict[str, np.ndarray]:
     def both(positions: np.ndarray, blur: float, width: float = 0) -> np.ndarray:
         return np.maximum(region(positions, blur, width), region(-positions.conj(), blur, width))
 
@@ -51,21 +51,21 @@ def random_look(
     rng: np.random.Generator, sitter: Sitter, other: Sitter, expression: Expression, backdrops: Backdrops
 ) -> np.ndarray:
     """A texture of grey, multiplied by its matte, and the matte. `other` lends some of the features."""
-    masks, mixing = _masks(), rng.dirichlet([3, 5, 1.5]).astype(np.float32)
+    parts, mixing = masks(), rng.dirichlet([3, 5, 1.5]).astype(np.float32)
     grey, matte = sitter.colours @ mixing, sitter.matte.copy()
     skin = _skin_of(grey)
     if rng.random() < 0.7:
         lent = other.colours @ mixing
-        share = masks["features"] * np.clip(0.5 + smooth_noise(rng, SIZE, 7), 0, 1) * (1 - masks["lips"])
+        share = parts["features"] * np.clip(0.5 + smooth_noise(rng, SIZE, 7), 0, 1) * (1 - parts["lips"])
         grey += share * (lent * (skin / _skin_of(lent)) - grey)
     if expression.gaze:
         grey = cv2.remap(
-            grey, _columns() - expression.gaze * RESOLUTION * masks["eyes"], _rows(), cv2.INTER_LINEAR
+            grey, _columns() - expression.gaze * RESOLUTION * parts["eyes"], _rows(), cv2.INTER_LINEAR
         )
     _age(rng, grey, skin, expression.smile)
     _grow_beard(rng, grey, skin)
     if expression.opened and (gape_of(sitter.shape) < 0.05 or expression.opened > 0.15):
-        grey += masks["mouth"] * (_teeth(rng, gape_of(expression.shape), skin) - grey)
+        grey += parts["mouth"] * (_teeth(rng, gape_of(expression.shape), skin) - grey)
     _dress(rng, grey, matte, backdrops)
     if rng.random() < 0.8:
         first, second = (lights()[index] for index in rng.integers(len(lights()), size=2))
@@ -89,17 +89,17 @@ def _skin_of(grey: np.ndarray) -> np.float32:
 
 
 def _age(rng: np.random.Generator, grey: np.ndarray, skin: np.float32, smile: float) -> None:
-    masks = _masks()
+    parts = masks()
     if rng.random() < 0.3:
-        grey += masks["brows"] * np.float32(rng.uniform(0.3, 0.85)) * (skin - grey).clip(0)
+        grey += parts["brows"] * np.float32(rng.uniform(0.3, 0.85)) * (skin - grey).clip(0)
     if rng.random() < 0.3:
-        grey += masks["lips"] * (1 - masks["mouth"]) * np.float32(rng.uniform(0.2, 0.6)) * (0.9 * skin - grey)
+        grey += parts["lips"] * (1 - parts["mouth"]) * np.float32(rng.uniform(0.2, 0.6)) * (0.9 * skin - grey)
     age = rng.random() ** 2
-    darkening = masks["folds"] * np.float32(rng.uniform(0.1, 0.45) * min(max(smile, 0) + age, 1.2))
-    darkening += masks["bags"] * np.float32(age * 0.6) + masks["sockets"] * np.float32(
+    darkening = parts["folds"] * np.float32(rng.uniform(0.1, 0.45) * min(max(smile, 0) + age, 1.2))
+    darkening += parts["bags"] * np.float32(age * 0.6) + parts["sockets"] * np.float32(
         rng.uniform(0, 0.7) ** 2
     )
-    darkening += masks["lips"] * np.float32(rng.uniform(0.2, 0.5) * (rng.random() < 0.1))
+    darkening += parts["lips"] * np.float32(rng.uniform(0.2, 0.5) * (rng.random() < 0.1))
     darkening += smooth_noise(rng, SIZE, 22) * np.float32(rng.uniform(0, 0.09))
     darkening += smooth_noise(rng, SIZE, 70) * np.float32(age * 0.06)
     grey *= 1 - darkening
@@ -109,7 +109,7 @@ def _grow_beard(rng: np.random.Generator, grey: np.ndarray, skin: np.float32) ->
     if rng.random() < 0.2:
         parts = (["moustache"], ["moustache", "goatee"], ["goatee"], ["moustache", "beard"])[rng.integers(4)]
         hairs = cv2.resize(rng.standard_normal((60, 170), np.float32), SIZE)
-        cover = np.maximum.reduce([_masks()[part] for part in parts])
+        cover = np.maximum.reduce([masks()[part] for part in parts])
         cover = np.clip(cover * (np.float32(rng.uniform(0.5, 1.2)) + 0.25 * hairs), 0, 1)
         shade = rng.uniform(0.1, 0.6) if rng.random() < 0.75 else rng.uniform(0.7, 1.35)
         grey += cover * (np.float32(shade) * skin * (1 + 0.2 * hairs) - grey)
@@ -139,7 +139,7 @@ def _line(lip: list[int]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _dress(rng: np.random.Generator, grey: np.ndarray, matte: np.ndarray, backdrops: Backdrops) -> None:
-    face, ragged = _masks()["face"], smooth_noise(rng, SIZE, 12)
+    face, ragged = masks()["face"], smooth_noise(rng, SIZE, 12)
 
     def cover(share: np.ndarray, cloth: np.ndarray) -> None:
         share = np.clip(share, 0, 1)

@@ -76,6 +76,10 @@ class FaceTraining:
         train(network, loss, steps, 0.008, self._seed, self._work / f"{name}-{self._seed}.pt")
         return network
 
+    def typical_scenes(self) -> list[np.ndarray]:
+        rng = np.random.default_rng(self._seed)
+        return [scene(rng, self.all_portraits, self._backdrops)[0][None] for _ in range(100)]
+
     def _trained_placer(
         self, network: Placer, name: str, portraits: list[np.void], lookalikes: list, steps: int, rate: float
     ) -> Placer:
@@ -153,7 +157,8 @@ def _stacked(examples: list[tuple[np.ndarray, np.ndarray]]) -> list[Tensor]:
     return [torch.from_numpy(np.array(part, np.float32)) for part in zip(*examples, strict=True)]
 
 
-FACE_MODELS: dict[str, Callable[[FaceTraining], torch.nn.Module]] = {
-    "face-finder": lambda training: training.finder,
-    "face-points": lambda training: training.placer,
+#: Each gives its network, and typical inputs if it is to work in 8 bits.
+FACE_MODELS: dict[str, Callable[[FaceTraining], tuple[torch.nn.Module, list[np.ndarray]]]] = {
+    "face-finder": lambda training: (training.finder, training.typical_scenes()),
+    "face-points": lambda training: (training.placer, []),
 }

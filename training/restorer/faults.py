@@ -82,7 +82,7 @@ def _noise(rng: np.random.Generator, planes: np.ndarray, most: float) -> np.ndar
         noise, most = noise / noise.std(), most * 0.6
     if rng.random() < 0.4:
         noise *= ((planes + 0.02) / 0.45) ** float(rng.choice([0.5, rng.uniform(-0.3, 0.5)]))
-    return noise * (log_uniform(rng, 1.2, most) / 255)
+    return noise * (rng.uniform(1.1, most**0.5) ** 2 / 255)
 
 
 def compressed(rng: np.random.Generator, planes: np.ndarray, quality: float) -> np.ndarray:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from PIL import Image
@@ -14,12 +15,13 @@ from bayeslens.engine.faces.blind.inputs import OPPONENT, UNIT, guides, network_
 from training.loop import predict, train
 from training.networks import InnerConvolution, Refiner
 from training.pictures import Pictures, log_uniform, random_grey
-from training.restorer_faces import Portrait, face_view, read_portraits
-from training.restorer_faults import blurred, compressed, degraded, resized
+from training.restorer.faults import blurred, compressed, degraded, resized
+from training.restorer.portraits import Portraits, read_portraits
+from training.restorer.views import face_view
 
 _WIDTHS, _BLOCKS, _CONTEXT = (32, 64, 128), (1, 2, 3), 32
 _SIDE, _CROP, _BATCH = 112, 96, 12
-_STEPS, _RATE = 15_000, 0.004
+_STEPS, _RATE = 36_000, 0.004
 # Each step makes a few new examples and draws its batch from the latest, so each is seen about six times.
 _NEW_PER_STEP, _LATEST = 2, 2000
 _FACE_SHARE, _GREY_SHARE, _GOOD_SHARE = 0.87, 0.27, 0.09
@@ -54,7 +56,7 @@ class FaceRestorer(Refiner):
         return functional.pixel_shuffle(self.tail(planes), 2)
 
 
-def restorer_example(rng: np.random.Generator, portraits: list[Portrait], pictures: Pictures) -> np.ndarray:
+def restorer_example(rng: np.random.Generator, portraits: Portraits, pictures: Pictures) -> np.ndarray:
     """12×H×W: the network's input, the correction, and how much each pixel counts."""
     # Some are resampled after their faults, as aligned crops and resized photos are.
     side = round(_SIDE * log_uniform(rng, 0.8, 1.5)) if rng.random() < 0.15 else _SIDE
@@ -93,8 +95,8 @@ def _as_photographed(rng: np.random.Generator, planes: np.ndarray, good: bool) -
     planes = planes + max(rng.uniform(-0.1, 0.1), 0)
     if rng.random() < (0.55 if good else 0.2):
         planes = blurred(planes, rng.uniform(0.3, 0.8 if good else 0.6))
-    if rng.random() < 0.3:
-        planes = planes + rng.uniform(0, 0.9) * (planes - blurred(planes, rng.uniform(0.7, 1.5)))
+    if rng.random() < 0.5:
+        planes = planes + rng.uniform(0, 1) * (planes - blurred(planes, rng.uniform(0.6, 1.5)))
     if rng.random() < (0.7 if good else 0.25):
         planes = planes + rng.standard_normal(grey.shape, np.float32) * (rng.uniform(0, 1.7) / 255)
     if good and rng.random() < 0.4:
@@ -129,6 +131,7 @@ def restorer_loss(network: nn.Module, batch: Tensor) -> Tensor:
 
 
 def trained_restorer(data: Path, work: Path, seed: int) -> nn.Module:
+    cv2.setNumThreads(1)
     torch.manual_seed(seed)
     network, batches = FaceRestorer().to(memory_format=torch.channels_last), restorer_batches(data, seed)
     checkpoint = work / "face-restorer" / f"checkpoint-{seed}.pt"

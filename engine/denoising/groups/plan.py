@@ -4,12 +4,14 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from bayeslens.engine.denoising.groups.clipping import clipping_limits, unclip
 from bayeslens.engine.denoising.groups.passes import grid, removed_noise, smallest_side
-from bayeslens.engine.denoising.groups.recipes import BEFORE_NETWORK, RECIPES
+from bayeslens.engine.denoising.groups.recipes import RECIPES, Pass
 from bayeslens.engine.denoising.groups.whitening import Whitener, atom_levels, local_level, local_variance
 from bayeslens.engine.denoising.noise import NoiseModel
 from bayeslens.engine.denoising.patchwise.patches import PatchFilter, at_least, sample_patches
@@ -32,9 +34,13 @@ _PILOT_ROWS = 16
 _MOST_REMOVED = 8
 
 
-#: Takes a region's noisy channels and what the filter removed from them, both C×H×W in units of the noise, and
-#: the local level of the noise in those units, and whether cores are idle. Gives a better guess of what to remove.
-Refine = Callable[[np.ndarray, np.ndarray, np.ndarray | float, bool], np.ndarray]
+class Refine(NamedTuple):
+    """A last step, and the passes that it expects in place of the effort's own."""
+
+    recipe: Sequence[Pass]
+    #: Takes a region's noisy channels and what the filter removed from them, both C×H×W in units of the noise, the
+    #: local level of the noise in those units, and whether cores are idle. Gives a better guess of what to remove.
+    correct: Callable[[np.ndarray, np.ndarray, np.ndarray | float, bool], np.ndarray]
 
 
 def plan_nonlocal(
@@ -64,7 +70,7 @@ class NonlocalPlan:
         unclipped: bool,
     ) -> None:
         self._image, self._noise, self._refine = image, noise, refine
-        self._recipe = (BEFORE_NETWORK if refine else RECIPES)[effort]
+        self._recipe = refine.recipe if refine else RECIPES[effort]
         self.tiles = even_tiles(image.pixels.shape)
         self._limits = clipping_limits(image.pixels, image.sigma) if unclipped else []
         size = math.isqrt(len(priors[0])) if priors else _PILOT_PATCH
@@ -90,7 +96,7 @@ class NonlocalPlan:
         ]
 
     def render(self, tile: Tile) -> np.ndarray:
-        region, inside = with_halo(tile, self._image.pixels.shape)
+        region, inside = with_halo(tile, self._image.pixels.shape, for_dct=not self._noise.is_flat)
         denoised = np.ascontiguousarray(self.render_region(region)[inside])
         unclip(
             denoised, self._image.pixels[tile], replace(self._noise, sigma=self._image.sigma), self._limits
@@ -114,7 +120,7 @@ class NonlocalPlan:
             height, width = self._image.pixels[region].shape[:2]
             if self._refine and min(height, width) >= SMALLEST_REFINED:
                 with stage(0.9, 1):
-                    removed = self._refine(
+                    removed = self._refine.correct(
                         noisy, removed, local_level(self._noise, part), len(self.tiles) == 1
                     )
             # Skewed noise would lose more above than below, and with it some light.
@@ -141,12 +147,18 @@ class NonlocalPlan:
         return np.clip(residual, -_MOST_REMOVED, _MOST_REMOVED, out=residual)
 
 
-def with_halo(tile: Tile, shape: tuple[int, ...]) -> tuple[Tile, Tile]:
-    """The region of the image that a tile needs, and the tile's place in that region."""
-    rows, columns = (
-        slice(max(side.start - HALO, 0), min(side.stop + HALO, length))
-        for side, length in zip(tile, shape, strict=False)
-    )
+def with_halo(tile: Tile, shape: tuple[int, ...], for_dct: bool = False) -> tuple[Tile, Tile]:
+    """The region of the image that a tile needs, and the tile's place in that region.
+
+    `for_dct` it grows to sides with small factors, on which the transform is up to three times as fast.
+    """
+
+    def widened(side: slice, length: int) -> slice:
+        start, stop = max(side.start - HALO, 0), min(side.stop + HALO, length)
+        size = min(scipy.fft.next_fast_len(stop - start, real=True), length) if for_dct else stop - start
+        return slice(min(start, length - size), min(start + size, length))
+
+    rows, columns = map(widened, tile, shape)
     inside = [
         slice(side.start - outer.start, side.stop - outer.start)
         for side, outer in zip(tile, (rows, columns), strict=True)

@@ -1,16 +1,34 @@
 """The networks that correct the nonlocal filter's result, for white noise and for counted light."""
 
+from functools import partial
+
 import numpy as np
 
+from bayeslens.engine.denoising.groups.plan import Refine
+from bayeslens.engine.denoising.groups.recipes import BEFORE_NETWORK, RECIPES
 from bayeslens.engine.denoising.learned.bands import run_in_bands
 from bayeslens.engine.denoising.learned.features import refiner_input
 
+#: The passes for a large colour photo, whose network has learned to make up for the rest.
+QUICK_PASSES = RECIPES["fast"]
+# Up to this many pixels the default effort's own passes take no more than two or three seconds, and gain 0.3 dB.
+_LARGE = 2_000_000
 
-def refine_white(
-    noisy: np.ndarray, removed: np.ndarray, level: np.ndarray | float, split: bool
+
+def white_refiner(shape: tuple[int, ...], effort: str) -> Refine | None:
+    """For an H×W or H×W×3 image. The fast effort has none."""
+    if effort == "fast":
+        return None
+    if len(shape) == 3 and effort == "default" and shape[0] * shape[1] > _LARGE:
+        return Refine(QUICK_PASSES, partial(_refine_white, "quick-colour"))
+    return Refine(
+        BEFORE_NETWORK[effort], partial(_refine_white, "white-colour" if len(shape) == 3 else "white-grey")
+    )
+
+
+def _refine_white(
+    model: str, noisy: np.ndarray, removed: np.ndarray, level: np.ndarray | float, split: bool
 ) -> np.ndarray:
-    """A `Refine` for `plan_nonlocal`."""
-    model = "white-grey" if len(noisy) == 1 else "white-colour"
     correction = run_in_bands(model, refiner_input(noisy, removed, level), split)
     correction *= level
     return np.subtract(removed, correction, out=correction)

@@ -22,15 +22,14 @@ _TILE, _MARGIN = 640, 64
 class _View(NamedTuple):
     """One way to show a face to the network."""
 
-    guided: bool = False
+    guided: bool = True
     mirrored: bool = False
-    on_its_side: bool = False
     shift: int = 0
 
 
-# The network is too sure of what faces look like, having seen few. Unguided, and above all on its side, it assumes
-# less, and the mean of these views is truer than any one. It takes four times as long, so only small faces get it.
-_VIEWS = (_View(guided=True), _View(mirrored=True), _View(mirrored=True, shift=3), _View(on_its_side=True))
+# The network errs a little differently in each of these views, and their mean is truer than any one. It takes four
+# times as long, so only small faces get it.
+_VIEWS = (_View(), _View(mirrored=True), _View(shift=3), _View(guided=False, mirrored=True, shift=5))
 _MOST_PIXELS_FOR_ALL_VIEWS = 300**2
 
 
@@ -84,15 +83,11 @@ def _correction(planes: np.ndarray, eyes: np.ndarray) -> np.ndarray:
 
 def _seen_in(view: _View, inputs: np.ndarray) -> np.ndarray:
     """The network's 3×H×W output for its 8×H×W input."""
-
-    def turned(planes: np.ndarray) -> np.ndarray:  # No view has both, so this is its own inverse.
-        return planes.swapaxes(1, 2) if view.on_its_side else planes[..., ::-1] if view.mirrored else planes
-
-    shift, (height, width) = view.shift, inputs.shape[1:]
+    shift, (height, width), way = view.shift, inputs.shape[1:], -1 if view.mirrored else 1
     padded = np.pad(
         inputs, [(0, 0), *((shift, -(side + shift) % STRIDE) for side in (height, width))], "symmetric"
     )
     if not view.guided:
         padded[-2:] = 0
-    found = turned(run_network("face-restorer", turned(padded)[None])[0])
+    found = run_network("face-restorer", padded[None, ..., ::way])[0, ..., ::way]
     return found[:, shift : shift + height, shift : shift + width]

@@ -15,7 +15,7 @@ _MARGIN = 0.2  # In eye distances, round the aligned crop.
 # A face is enlarged before it is restored until this many pixels lie between its eyes, and further afterwards.
 _MOST_ENLARGED = 0.8 * LARGEST_EYE_DISTANCE
 # The grain of IMM's good photos, in levels, and their eye distance in pixels. Smaller faces show less of either.
-_FAINT_CHANGE, _FINE_FACE = 3.6, 100
+_FAINT_CHANGE, _FINE_FACE = 4.4, 100
 
 
 def window_round(points: np.ndarray, margin: float, size: tuple[int, ...]) -> Window:
@@ -47,7 +47,7 @@ def _sparing(planes: np.ndarray, restored: np.ndarray, eyes: np.ndarray) -> np.n
     rows, columns = window_round(eyes, 0.6 * distance, planes.shape[1:])
     power = float(np.mean(change[:, rows, columns] ** 2)) if change[:, rows, columns].size else 0.0
     faint = _FAINT_CHANGE * min(distance / _FINE_FACE, 1)
-    return planes + np.float32(power**2 / (power**2 + faint**4)) * change
+    return planes + np.float32(power**3 / (power**3 + faint**6)) * change
 
 
 @dataclass(frozen=True, eq=False)

@@ -45,6 +45,26 @@ def test_the_network_improves_the_filter_on_white_noise(clean, sigma, rng):
     assert gain_over_the_filter(clean, clean + rng.normal(0, sigma, clean.shape), sigma) > 0.12
 
 
+@pytest.mark.parametrize("kind", ["white", "camera"])
+def test_a_large_colour_photo_is_as_clean_as_by_the_whole_filter(kind, rng):
+    clean = np.pad(data.coffee(), [(0, 900), (0, 1000), (0, 0)], "symmetric")
+    clean[:300, -400:] = 90
+    noisy, noise = (rng.normal(clean, 20), 20) if kind == "white" else camera_noise(clean, 15)
+    result, corner = denoise(noisy, noise).image, np.s_[:400, :600]
+    by_the_filter = denoise(noisy[corner], noise, method="nonlocal").image
+    assert psnr(clean[corner], result[corner]) > psnr(clean[corner], by_the_filter) - 0.1
+    flat = result[30:270, -370:-30]
+    assert flat.std() < 1.7 and np.abs(flat - 90).max() < 10
+
+
+def test_an_old_print_loses_its_uneven_grain_and_keeps_the_stripes_of_the_tie(data_folder):
+    photo = read_image(data_folder / "real-noise" / "David_Hilbert.png").astype(np.uint8)
+    before, after = (each - uniform_filter(each, 9) for each in (photo.astype(float), denoise(photo).image))
+    wall, coat, tie = np.s_[5:60, 15:50], np.s_[255:290, 10:70], np.s_[245:265, 100:118]
+    assert after[wall].std() < 0.35 * before[wall].std() and after[coat].std() < 0.45 * before[coat].std()
+    assert after[tie].std() > 0.8 * before[tie].std()
+
+
 def test_the_network_improves_the_filter_on_few_photons(rng):
     light = 3 * filaments(rng) + 0.1
     assert gain_over_the_filter(light, rng.poisson(light), peak=3) > 0.5
