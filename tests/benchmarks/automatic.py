@@ -185,6 +185,31 @@ def large():
         verdict("two threads against one", seconds(partial(ours, photo)) / on_all_threads, at_least=1.7)
 
 
+def unsmoothed():
+    """Large photos whose noise no camera has smoothed, which get the fast passes and a network."""
+    for name in ("Dog", "Frog"):
+        photo = read_image(data_folder() / "real-noise" / f"{name}.png")
+        against_the_filter(mirrored_out(photo, 3000, 4000), 1)
+    clean = mirrored_out(np.hstack(images("kodak")), 700, 3000)
+    for kind, (noisy, noise) in {
+        "white noise of σ 25": (with_noise(clean, 25, 0), 25),
+        "camera noise of σ 15": camera_noise(clean, 15),
+    }.items():
+        results = {
+            "blind": ours(noisy),
+            "told": ours(noisy, noise),
+            "best, told": ours(noisy, noise, effort="best"),
+            "nonlocal, told": ours(noisy, noise, method="nonlocal"),
+        }
+        found = {name: score(clean, result) for name, result in results.items()}
+        show(f"Kodak side by side, {kind}", found)
+        verdict("dB lost", found["nonlocal, told"] - found["blind"], at_most=0.15 if noise == 25 else 0.7)
+
+
+def mirrored_out(photo, height, width):
+    return np.pad(photo, [(0, height - photo.shape[0]), (0, width - photo.shape[1]), (0, 0)], "symmetric")
+
+
 def memory():
     path = ROOT / "build" / "large-photo.npy"
     path.parent.mkdir(exist_ok=True)
@@ -195,4 +220,4 @@ def memory():
 
 
 if __name__ == "__main__":
-    run_sections(photos, confocal, clean, known, blind, speed, large, memory)
+    run_sections(photos, confocal, clean, known, blind, speed, large, unsmoothed, memory)

@@ -4,6 +4,7 @@ The command's time includes starting Python, and the window's runs from the requ
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,6 +15,7 @@ import numpy as np
 from measure import data_folder, run_sections, seconds
 
 from bayeslens import engine
+from bayeslens.engine.denoising.samples import sample_paths
 from bayeslens.engine.experiments.catalogue import EXPERIMENTS
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -28,7 +30,7 @@ def warm(work):
 
 
 def command(*words):
-    line = [sys.executable, "-c", COMMAND, *map(str, words), "--overwrite"]
+    line = [sys.executable, "-c", COMMAND, *map(str, words), *["--overwrite"] * (words[0] != "suggest")]
     return seconds(lambda: subprocess.run(line, check=True, capture_output=True))
 
 
@@ -58,7 +60,7 @@ def window(title, prepare, act):
 
 def show(what, api, cli, shown=None):
     in_window = f"{shown[0]:.2f} s | {shown[1] * 1000:.0f} ms" if shown else "|"
-    print(f"| {what} | {api:.2f} s | {cli:.2f} s | {in_window} |", flush=True)
+    print(f"| {what} | {f'{api:.2f} s' if api else ''} | {cli:.2f} s | {in_window} |", flush=True)
 
 
 def denoising():
@@ -100,6 +102,58 @@ def landmarks():
             command("convert", folder, "-o", OUT / "points.csv"),
             window("Landmarks", lambda tab: None, lambda tab, folder=folder: tab.open_paths([folder])),
         )
+
+
+def suggesting():
+    for name in ("imm", "london"):
+        paths, copies = (
+            sorted((data_folder() / name).glob("*.jpg")),
+            [OUT / f"{name}-{copy}" for copy in "ab"],
+        )
+        for folder in copies:
+            folder.mkdir()
+            for path in paths:
+                shutil.copy(path, folder)
+        show(
+            f"suggest points for the {len(paths)} photos of {name}",
+            seconds(lambda paths=paths: [engine.find_faces(engine.read_image(path)) for path in paths]),
+            command("suggest", copies[0]),
+            window(
+                "Landmarks",
+                lambda tab, folder=copies[1]: tab.open_paths([folder]),
+                lambda tab: tab.suggesting.suggest_all(),
+            ),
+        )
+
+
+def using_points():
+    """The window shows a result, where the command writes it."""
+    for name in ("imm", "london"):
+        folder = data_folder() / name
+        for use, output in (("align", f"{name}-crops"), ("average", "mean.png"), ("measure", "table.csv")):
+            show(
+                f"{use} {name}",
+                None,
+                command(use, folder, "-o", OUT / output),
+                window(
+                    "Landmarks",
+                    lambda tab, folder=folder: tab.open_paths([folder]),
+                    lambda tab, use=use: tab.uses.show(use.capitalize()),
+                ),
+            )
+
+
+def scoring():
+    def prepare(tab):
+        tab.show_scoreboard(True)
+
+    methods = "noisy", "map", "mmse", "random-omp", "auto"
+    show(
+        "score the samples at three σ",
+        None,
+        command("compare", *sample_paths(), "--sigma", 15, 25, 50, "--stride", 8, "--method", *methods),
+        window("Denoise", prepare, lambda tab: tab.board_commands.run.trigger()),
+    )
 
 
 def fixing_photos():
@@ -151,4 +205,6 @@ def experiments():
 if __name__ == "__main__":
     print("| Job | API | Command | Window | Longest stall |\n|---|---|---|---|---|")
     with SCRATCH:
-        run_sections(denoising, landmarks, fixing_photos, restoring, experiments)
+        run_sections(
+            denoising, scoring, landmarks, suggesting, using_points, fixing_photos, restoring, experiments
+        )

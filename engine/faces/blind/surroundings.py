@@ -82,6 +82,9 @@ class Surroundings:
 def restore_alone(face: np.ndarray, size: tuple[int, ...], around: Surroundings | None = None) -> np.ndarray:
     """An aligned C×H×W face at `size`, by the blind restorer alone: in its photo, if that is known."""
     plain = resize(face[None], size)[0]
-    eyes = eye_places((size[0], size[1]))
-    restored = around.assisted(plain, ALONE) if around else restore_enlarged(plain, eyes, 1)
+    if around:
+        restored = around.assisted(plain, ALONE)
+    else:
+        blind = restore_enlarged(plain, eye_places((size[0], size[1])), 1)
+        restored = ALONE.joined(plain[None], blind[None])[0]
     return restored.clip(min(plain.min(), 0), max(plain.max(), 255))

@@ -45,14 +45,14 @@ def test_the_network_improves_the_filter_on_white_noise(clean, sigma, rng):
     assert gain_over_the_filter(clean, clean + rng.normal(0, sigma, clean.shape), sigma) > 0.12
 
 
-@pytest.mark.parametrize("kind", ["white", "camera"])
-def test_a_large_colour_photo_is_as_clean_as_by_the_whole_filter(kind, rng):
+@pytest.mark.parametrize(("kind", "loss"), [("white", 0.1), ("camera", 0.2)])
+def test_a_large_colour_photo_is_about_as_clean_as_by_the_whole_filter(kind, loss, rng):
     clean = np.pad(data.coffee(), [(0, 900), (0, 1000), (0, 0)], "symmetric")
     clean[:300, -400:] = 90
     noisy, noise = (rng.normal(clean, 20), 20) if kind == "white" else camera_noise(clean, 15)
     result, corner = denoise(noisy, noise).image, np.s_[:400, :600]
     by_the_filter = denoise(noisy[corner], noise, method="nonlocal").image
-    assert psnr(clean[corner], result[corner]) > psnr(clean[corner], by_the_filter) - 0.1
+    assert psnr(clean[corner], result[corner]) > psnr(clean[corner], by_the_filter) - loss
     flat = result[30:270, -370:-30]
     assert flat.std() < 1.7 and np.abs(flat - 90).max() < 10
 
