@@ -21,6 +21,7 @@ from bayeslens.engine.experiments.catalogue import EXPERIMENTS
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 SCRATCH = tempfile.TemporaryDirectory()
 OUT = Path(SCRATCH.name)
+os.environ["XDG_DATA_HOME"] = os.environ["XDG_CACHE_HOME"] = str(OUT / "user")  # No earlier run is recalled.
 COMMAND = "import sys; from bayeslens.engine.cli.main import main; sys.exit(main())"
 
 

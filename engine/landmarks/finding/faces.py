@@ -41,8 +41,8 @@ class FoundFace:
     def points(self, scheme: Scheme | int) -> np.ndarray:
         """K×2 pixels in a built-in scheme, which may be given by its number of points."""
         weights, offsets = recipe_for(_built_in(scheme))
-        mesh = as_complex(self.mesh)
-        return as_pairs(weights @ mesh + offsets * frame_of(mesh).span)
+        # On pairs, since BLAS wakes its threads for a complex product however small, and they go on spinning.
+        return weights @ self.mesh + as_pairs(offsets * frame_of(as_complex(self.mesh)).span)
 
     def spreads(self, scheme: Scheme | int) -> np.ndarray:
         """The K expected errors of `points`, in pixels."""

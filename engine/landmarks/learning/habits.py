@@ -8,7 +8,7 @@ import numpy as np
 
 from bayeslens.engine.landmarks.finding import FoundFace
 from bayeslens.engine.landmarks.finding.mesh import MESH_POINTS, MIDDLE, frame_of, mesh_template
-from bayeslens.engine.landmarks.geometry import EyeFrame, as_complex
+from bayeslens.engine.landmarks.geometry import EyeFrame, as_complex, as_pairs
 from bayeslens.engine.landmarks.learning.errors import ErrorModel
 from bayeslens.engine.landmarks.learning.framing import Framing, known_mean
 from bayeslens.engine.landmarks.learning.shape import matern, stacked, unstacked
@@ -105,7 +105,7 @@ class Habits:
         frame = reading.frame
         upright = reading.in_units(frame)
         mesh, direct = np.split(upright.positions, [MESH_POINTS])
-        followed = self.places + self.following @ (mesh - self.mesh)
+        followed = self.places + as_complex(self.following @ as_pairs(mesh - self.mesh))
         positions = _between(direct + self.offsets, followed, self.shares)
         return positions * frame.span + frame.centre, _spreads(upright, self.places, self.mesh) * abs(
             frame.span
