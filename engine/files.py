@@ -71,8 +71,9 @@ def require_distinct_outputs(
 def new_folder_beside(source: Path | None, ending: str) -> Path:
     """A path that is free, such as "holiday-denoised" beside "holiday", or in the home folder if not there."""
     name = f"{source.name}-{ending}" if source and source.name else ending
-    beside = source and source != Path.home() and os.access(source.parent, os.W_OK)
-    parent = source.parent if source and beside else Path.home()
+    parent = Path.home()
+    if source and source != parent and os.access(source.parent, os.W_OK):
+        parent = source.parent
     paths = (parent / (name + f"-{number}" * (number > 1)) for number in count(1))
     return next(path for path in paths if not os.path.lexists(path))
 

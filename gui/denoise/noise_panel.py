@@ -118,23 +118,22 @@ class NoisePanel(QWidget):
             self.sigma.follow(given)
         elif origin == "shot":
             self._show_shot_noise(given)
-        self._describe(result, "Added" if session.added else _INTRODUCTIONS[origin])
+        self._describe(result, origin)
 
-    def _describe(self, result: Result | None, introduction: str) -> None:
-        description = result.noise.describe() if result and result.noise else ""
-        self.summary.setText(description and f"{introduction}: {description[0].lower()}{description[1:]}")
-        if (
-            result
-            and result.noise_model
-            and not result.noise_model.sigma
-            and introduction == _INTRODUCTIONS["estimated"]
-        ):
+    def _describe(self, result: Result | None, origin: str) -> None:
+        model = result.noise_model if result else None
+        is_clean = model is not None and not model.sigma
+        if is_clean and origin == "estimated" and not self._session.added:
             self.summary.setText(_CLEAN)
+        else:
+            introduction = "Added" if self._session.added else _INTRODUCTIONS[origin]
+            description = result.noise.describe() if result and result.noise else ""
+            self.summary.setText(description and f"{introduction}: {description[0].lower()}{description[1:]}")
         notes = result.notes if result else ()
         self.notes.setText("\n".join(f"• {note[0].upper()}{note[1:]}" for note in notes))
         self.notes.setVisible(bool(notes))
         opened = self._session.opened
-        drawn = (result.noise_model if result else None, opened.levels.data if opened else (0.0, 255.0))
+        drawn = (None if is_clean else model, opened.levels.data if opened else (0.0, 255.0))
         if drawn != self._drawn:
             self._drawn = drawn
             self._plots.show_noise(*drawn)

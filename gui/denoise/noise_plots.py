@@ -43,7 +43,6 @@ class NoisePlots(QWidget):
 
     def show_noise(self, noise: "NoiseModel | None", span: tuple[float, float]) -> None:
         """The level is drawn over the pixel values in `span`."""
-        noise = noise if noise and noise.sigma else None
         for curve in (self._level_curve, *self._spectrum_curves):
             curve.clear()
         for plot in (self._level, self._spectrum):

@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from measure import data_folder, peak_megabytes, race, run_sections, seconds, verdict
+from measure import data_folder, mirrored_out, peak_megabytes, race, run_sections, seconds, verdict
 from nonlocal_denoising import ROOT, SIGMAS, images, score, with_noise
 from scipy.ndimage import gaussian_filter
 
@@ -204,10 +204,6 @@ def unsmoothed():
         found = {name: score(clean, result) for name, result in results.items()}
         show(f"Kodak side by side, {kind}", found)
         verdict("dB lost", found["nonlocal, told"] - found["blind"], at_most=0.15 if noise == 25 else 0.7)
-
-
-def mirrored_out(photo, height, width):
-    return np.pad(photo, [(0, height - photo.shape[0]), (0, width - photo.shape[1]), (0, 0)], "symmetric")
 
 
 def memory():

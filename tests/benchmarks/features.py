@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from measure import data_folder, run_sections, seconds
+from measure import data_folder, mirrored_out, run_sections, seconds
 
 from bayeslens import engine
 from bayeslens.engine.denoising.samples import sample_paths
@@ -66,7 +66,7 @@ def show(what, api, cli, shown=None):
 
 def denoising():
     photo = engine.read_image(data_folder() / "real-noise" / "Dog.png")
-    large = np.pad(photo, [(0, 3000 - photo.shape[0]), (0, 4000 - photo.shape[1]), (0, 0)], "symmetric")
+    large = mirrored_out(photo, 3000, 4000)
     engine.write_image(OUT / "small.jpg", photo)
     engine.write_image(OUT / "large.jpg", large)
     for method, options in (("auto", {}), ("nonlocal", {}), ("mmse", {"stride": 8})):

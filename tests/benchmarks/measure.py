@@ -8,12 +8,18 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
+
 
 def data_folder():
     folder = os.environ.get("BAYESLENS_DATA")
     if not folder or not Path(folder).is_dir():
         sys.exit("Set BAYESLENS_DATA to the folder of data sets; docs/benchmarks/README.md lists them.")
     return Path(folder)
+
+
+def mirrored_out(photo, height, width):
+    return np.pad(photo, [(0, height - photo.shape[0]), (0, width - photo.shape[1]), (0, 0)], "symmetric")
 
 
 def seconds(work):

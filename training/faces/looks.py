@@ -70,8 +70,13 @@ def random_look(
     if rng.random() < 0.8:
         first, second = (lights()[index] for index in rng.integers(len(lights()), size=2))
         light = log_uniform(rng, 0.04, 1.2) + first + np.float32(rng.uniform(0, 0.8) ** 2) * second
-        grey *= cv2.pow(light / np.float32(np.percentile(light[70:170:6, 70:140:6], 75)), 0.55)
+        grey *= shading(light)
     return cv2.merge([grey * matte, matte])
+
+
+def shading(light: np.ndarray) -> np.ndarray:
+    """A texture of light as factors for the pixels, which are about 1 on the brighter parts of the face."""
+    return cv2.pow(light / np.float32(np.percentile(light[70:170:6, 70:140:6], 75)), 0.55)
 
 
 @cache

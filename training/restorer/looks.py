@@ -7,7 +7,7 @@ import numpy as np
 
 from training.faces.backdrops import smooth_noise
 from training.faces.head import CORNER, RESOLUTION, lights
-from training.faces.looks import masks
+from training.faces.looks import masks, shading
 from training.pictures import Pictures, log_uniform
 
 _F = np.float32
@@ -121,7 +121,7 @@ def lit(
         return cv2.pow(face, log_uniform(rng, 0.8, 1.3)) * light[..., None]
     if rng.random() < 0.5:
         lamp = _F(log_uniform(rng, 0.08, 1)) + lights()[rng.integers(len(lights()))]
-        light *= layout.read(cv2.pow(lamp / _F(np.percentile(lamp[70:170:6, 70:140:6], 75)), 0.55))
+        light *= layout.read(shading(lamp))
     grey = face[..., 1] + _F(0.03)
     # The studio's light is so soft that every crease is shallower than in a room.
     light *= cv2.pow(

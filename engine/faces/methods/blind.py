@@ -1,6 +1,6 @@
 """The shipped face restorer, which learns nothing from the two sets."""
 
-from bayeslens.engine.faces.blind.assistant import Assistant
+from bayeslens.engine.faces.blind.assistant import ALONE
 from bayeslens.engine.faces.methods import unchanged
 from bayeslens.engine.faces.restorer import Restorer
 from bayeslens.engine.faces.training import RestoreMethod, TrainingSets
@@ -8,7 +8,7 @@ from bayeslens.engine.faces.training import RestoreMethod, TrainingSets
 
 def _fit(sets: TrainingSets) -> Restorer:
     model = unchanged.UnchangedModel(sets.clean.planes.shape[1:])
-    return sets.restorer("blind", model, assistant=Assistant(1))
+    return sets.restorer("blind", model, assistant=ALONE)
 
 
 METHOD = RestoreMethod(
